@@ -1,0 +1,235 @@
+"""The HDF5 run file. docs/run-file.md describes the format."""
+
+import contextlib
+import functools
+import io
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from recordings.errors import BadInput
+from recordings.files import replacing
+from recordings.run import Array, Channel, Event, Outcome, Run, RunInfo
+from recordings.score import Score, Term
+
+FORMAT_VERSION = 1
+MAX_DATASET_BYTES = 8 << 30
+_COMPRESS_FROM_BYTES = 1 << 20  # Below this, gzip costs more waiting than it saves in space.
+_JSON_ATTRIBUTES = ("settings", "versions")
+_TEXT = h5py.string_dtype()
+_EVENT = np.dtype([("time", "f8"), ("kind", _TEXT), ("data", _TEXT)])
+_TERM = np.dtype(
+    [("name", _TEXT), ("label", _TEXT), ("unit", _TEXT), ("value", "f8"), ("cost", "f8")]
+)
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """What a list of runs shows; much quicker to read than the run."""
+
+    path: Path
+    info: RunInfo
+    outcome: Outcome
+    message: str
+    duration: float
+    score: Score | None
+
+
+def write_run(path: Path, run: Run) -> None:
+    """Write `run` so that `path` appears whole or not at all."""
+    # One scratch name a run, so that what a killed writer left is reused and not piled up.
+    with replacing(path, path.with_suffix(".partial")) as scratch, _ShieldedFile(scratch) as raw:
+        try:
+            with h5py.File(raw, "w") as file:
+                _fill(file, run)
+        finally:
+            if raw.error:
+                raise raw.error
+
+
+def read_run(path: str | Path) -> Run:
+    """Open a run file. Its columns are read when first asked for."""
+    path = Path(path)
+
+    @functools.cache
+    def read(name: str) -> Array:
+        with _reading(path) as file:
+            values = np.asarray(file[name][()], dtype=float)
+        return values[:, None] if values.ndim == 1 else values
+
+    with _reading(path) as file:
+        summary = _summary(path, file)
+        run = Run(summary.info, {}, len(file["time"]), read, summary.outcome, summary.message)
+        channels = {}
+        for name, dataset in _datasets(file):
+            if "names" in dataset.attrs:
+                channels[name] = _channel(name, dataset, run.rows)
+            elif name.startswith(("model/", "sim/")):
+                run.attachments[name] = bytes(dataset[()])
+        run.channels = channels
+        run.events = [
+            Event(float(time), kind.decode(), json.loads(data))
+            for time, kind, data in file["events"][()]
+        ]
+        run.scores = {name: _score(name, group) for name, group in file["scores"].items()}
+    return run
+
+
+def read_summary(path: Path) -> RunSummary:
+    with _reading(path) as file:
+        return _summary(path, file)
+
+
+class _ShieldedFile(io.FileIO):
+    """Hides write errors from HDF5, which crashes the process when closing after one."""
+
+    error: OSError | None = None
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w+")
+
+    def write(self, content: Any) -> int:
+        remaining = memoryview(content).cast("B")
+        size = len(remaining)
+        try:
+            while remaining and not self.error:
+                remaining = remaining[super().write(remaining) :]
+        except OSError as error:
+            self.error = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = self.error or error
+            return size or 0
+
+
+def _fill(file: h5py.File, run: Run) -> None:
+    attributes = asdict(run.info) | {"outcome": run.outcome, "message": run.message}
+    file.attrs["format_version"] = FORMAT_VERSION
+    for name, value in attributes.items():
+        stored = json.dumps(value) if name in _JSON_ATTRIBUTES else value
+        file.attrs[name] = _storable(stored) if isinstance(stored, str) else stored
+
+    for channel in run.channels.values():
+        values = run[channel.path]
+        large = values.nbytes >= _COMPRESS_FROM_BYTES
+        packing = {"compression": "gzip", "compression_opts": 1, "shuffle": True} if large else {}
+        dataset = file.create_dataset(channel.path, data=values, **packing)
+        dataset.attrs["names"] = np.array(channel.names, _TEXT)
+        dataset.attrs["units"] = np.array(channel.units, _TEXT)
+
+    for name, content in run.attachments.items():
+        if name.startswith("model/assets/"):
+            file[name] = np.frombuffer(content, np.uint8)
+        else:
+            file[name] = content.decode()
+
+    events = [(event.time, event.kind, json.dumps(event.data)) for event in run.events]
+    file["events"] = np.array(events, _EVENT)
+    scores = file.create_group("scores")
+    for score in run.scores.values():
+        group = scores.create_group(score.rules)
+        group.attrs["success"] = -1 if score.success is None else int(score.success)
+        group.attrs["total"] = _nan_for_none(score.total)
+        group.attrs["note"] = _storable(score.note)
+        terms = [
+            (term.name, term.label, term.unit, _nan_for_none(term.value), _nan_for_none(term.cost))
+            for term in score.terms
+        ]
+        group["terms"] = np.array(terms, _TERM)
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[h5py.File]:
+    try:
+        # Through a file object, HDF5 has no name to follow an external link from.
+        raw = path.open("rb")
+    except OSError as error:
+        raise BadInput(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    try:
+        with raw, h5py.File(raw, "r") as file:
+            if "format_version" not in file.attrs:
+                raise BadInput(f"{path} is HDF5 but not a Teleop Studio run. Choose a run file.")
+            if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+                raise BadInput(
+                    f"{path} has format {version}, and this version reads up to {FORMAT_VERSION}. "
+                    "Upgrade Teleop Studio to open it."
+                )
+            yield file
+    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise BadInput(
+            f"{path} is damaged or not a run file ({error}). Restore it from a copy."
+        ) from error
+
+
+def _datasets(file: h5py.File) -> list[tuple[str, h5py.Dataset]]:
+    found: list[tuple[str, h5py.Dataset]] = []
+
+    def keep(name: str, item: object) -> None:
+        if isinstance(item, h5py.Dataset):
+            found.append((name, _own(item)))
+
+    file.visititems(keep)
+    return found
+
+
+def _own(dataset: h5py.Dataset) -> h5py.Dataset:
+    if dataset.external or dataset.is_virtual:
+        raise ValueError(f"{dataset.name} points into another file")
+    if dataset.nbytes > MAX_DATASET_BYTES:
+        raise ValueError(f"{dataset.name} is over the limit of {MAX_DATASET_BYTES >> 30} GiB")
+    return dataset
+
+
+def _channel(name: str, dataset: h5py.Dataset, rows: int) -> Channel:
+    names, units = (tuple(map(str, dataset.attrs[key])) for key in ("names", "units"))
+    if dataset.shape != ((rows,) if name == "time" else (rows, len(names))):
+        raise ValueError(f"/{name} has shape {dataset.shape} in a run of {rows} rows")
+    return Channel(name, names, units)
+
+
+def _summary(path: Path, file: h5py.File) -> RunSummary:
+    stored = {name: _plain(value) for name, value in file.attrs.items()}
+    stored |= {name: json.loads(stored[name]) for name in _JSON_ATTRIBUTES}
+    info = RunInfo(**{each.name: stored[each.name] for each in fields(RunInfo)})
+    time = _own(file["time"])
+    duration = float(time[-1]) if len(time) else 0.0
+    group = file["scores"].get(info.rules) if info.rules else None
+    score = None if group is None else _score(info.rules, group)
+    return RunSummary(path, info, stored["outcome"], stored["message"], duration, score)
+
+
+def _score(rules: str, group: h5py.Group) -> Score:
+    terms = tuple(
+        Term(name.decode(), label.decode(), unit.decode(), *map(_none_for_nan, (value, cost)))
+        for name, label, unit, value, cost in _own(group["terms"])[()]
+    )
+    success = int(group.attrs["success"])
+    total = _none_for_nan(group.attrs["total"])
+    return Score(rules, None if success < 0 else bool(success), total, terms, group.attrs["note"])
+
+
+def _storable(text: str) -> str:
+    """HDF5 refuses NUL and lone surrogates, which an exception or a file name may hold."""
+    return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _nan_for_none(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _none_for_nan(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
