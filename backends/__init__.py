@@ -1,0 +1,1 @@
+"""Where robots are: the simulator, and devices."""

@@ -1,0 +1,82 @@
+"""`teleop-studio scenes`"""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from recordings.errors import Fault
+from studio.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from studio.contracts.parameter import Parameter
+
+
+def scenes(
+    name: Annotated[str | None, typer.Argument(metavar="[SCENE]", help="Only this one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List scenes with their controllers, settings and rules. The first of each is the default."""
+    from studio.cli.output import print_json
+    from studio.runtime import registry
+
+    described = []
+    for each in [name] if name else registry.names("scene"):
+        try:
+            described.append(_describe(each))
+        except Fault as broken:
+            if name:
+                raise
+            print(broken, file=sys.stderr)
+    if as_json:
+        print_json({"scenes": described})
+    else:
+        for scene in described:
+            _print(scene)
+
+
+def _describe(name: str) -> dict[str, Any]:
+    from studio.runtime.experiment import describe_controller, find_scene, summary
+
+    scene = find_scene(name)
+    controllers = (describe_controller(scene, each) for each in scene.controllers)
+    return {
+        "name": scene.name,
+        "summary": summary(scene),
+        "rules": [rules.name for rules in scene.rules],
+        "settings": _settings(scene.parameters()),
+        "controllers": [
+            {"name": each.name, "summary": each.summary, "settings": _settings(each.parameters)}
+            for each in controllers
+        ],
+    }
+
+
+def _settings(parameters: Mapping[str, "Parameter[Any]"]) -> list[dict[str, Any]]:
+    return [
+        asdict(each) | {"kind": each.kind, "allowed": each.allowed} for each in parameters.values()
+    ]
+
+
+def _print(scene: dict[str, Any]) -> None:
+    from rich.padding import Padding
+
+    from studio.cli.output import console, table
+
+    out = console()
+
+    def section(heading: str, entry: dict[str, Any], indent: int) -> None:
+        out.print(Padding.indent(f"{heading}: {entry['summary']}", indent), style="bold")
+        rows = table("Setting", "Default", "Values", "Meaning")
+        rows.show_header = False
+        for each in entry["settings"]:
+            default = str(each["default"]).lower() if each["kind"] == "bool" else each["default"]
+            rows.add_row(each["name"], str(default), each["allowed"], each["help"])
+        out.print(Padding.indent(rows, indent + 4))
+
+    section(scene["name"], scene, 0)
+    for controller in scene["controllers"]:
+        section(f"--controller {controller['name']}", controller, 2)
+    out.print(f"  --rules {' | '.join(scene['rules'])}\n", style="bold")

@@ -1,0 +1,34 @@
+"""`teleop-studio score`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recordings.errors import BadInput
+from studio.cli.options import AsJson, RulesName
+
+
+def score(
+    files: Annotated[list[Path], typer.Argument(help="Run files or CSV logs.")],
+    scene: Annotated[
+        str | None, typer.Option("--scene", metavar="SCENE", help="Whose robot a log is of.")
+    ] = None,
+    rules: RulesName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score runs or logs as the attempts of one entry. The files are not changed."""
+    from studio.cli.output import report
+    from studio.runtime.scoring import judge
+
+    first, chosen = judge(files[0], scene, rules)
+    results = [first]
+    for path in files[1:]:
+        result, its_rules = judge(path, scene, rules)
+        if its_rules.name != chosen.name:
+            raise BadInput(
+                f"{files[0].name} was run under {chosen.name} and {path.name} under "
+                f"{its_rules.name}. Choose one with --rules, or score them apart."
+            )
+        results.append(result)
+    report(results, chosen, as_json)

@@ -1,0 +1,1 @@
+"""The types that scenes, controllers, backends and rules are written against."""

@@ -1,0 +1,67 @@
+"""Whatever turns sensed state into actions: a policy, a planner or a person."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from studio.contracts.parameter import Configurable
+from studio.contracts.robot import Signal, State
+
+if TYPE_CHECKING:
+    from studio.contracts.scene import Scene
+
+Progress: TypeAlias = Callable[[float, str], None]
+"""Takes the share done, 0 to 1, and what is being done. It raises if the user cancels."""
+
+
+class Controller(Configurable):
+    """Subclass this and write `act`. A new instance is made for every reset and trial.
+
+    Attributes:
+        title: The name in the window; by default the class's.
+        period: Seconds between calls of `act`, a multiple of the robot's tick. None: every tick.
+        action_kind: `torque`, `position` or `thrust`, checked against the robot. None: any.
+        driven: A person steers it, so it runs whenever the scene is open, not only in trials.
+        needs_truth: It reads `state.truth`, and so is refused on hardware.
+        signals: What `publish` returns.
+        scene: The scene, with its settings; set before `prepare`.
+        random: A generator made from the run's seed; set before `prepare`.
+    """
+
+    title: ClassVar[str] = ""
+    period: float | None = None
+    action_kind: ClassVar[str | None] = None
+    driven: ClassVar[bool] = False
+    needs_truth: ClassVar[bool] = False
+    signals: tuple[Signal, ...] = ()
+
+    scene: "Scene"
+    random: np.random.Generator
+
+    def prepare(self, progress: Progress) -> None:
+        """Do slow work, such as planning, away from the control loop."""
+
+    def reset(self, state: State) -> None:
+        """Take charge of a robot in `state`."""
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        """Return one command an actuator. `teleop` holds the scene's axes, each from -1 to 1."""
+        raise NotImplementedError("a controller needs a method act(self, state, teleop)")
+
+    def publish(self) -> Sequence[float]:
+        """The numbers of `signals`, in order and flat, as of the last `act`."""
+        return ()
+
+
+class Rest(Controller):
+    """Leaves the robot as it is. It stands in where a scene has nothing to drive with."""
+
+    driven = True
+
+    def reset(self, state: State) -> None:
+        self._action = self.scene.robot.rest_action(state.position)
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        return self._action

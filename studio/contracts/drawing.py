@@ -1,0 +1,37 @@
+"""What a scene shows besides its model. Lengths are metres in the world frame."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A viewpoint; angles in degrees, as in MuJoCo. With `follow` it stays on that body."""
+
+    name: str
+    look_at: tuple[float, float, float]
+    distance: float
+    azimuth: float = 90.0
+    elevation: float = -15.0
+    follow: str = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line through (N, 3) points, `width` pixels wide. With `fade` its start is transparent."""
+
+    points: ArrayLike
+    colour: tuple[float, float, float, float]
+    width: float = 2.0
+    fade: bool = False
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    """`rotation` is a 3×3 matrix whose columns are the directions of the three `radii`."""
+
+    centre: ArrayLike
+    radii: ArrayLike
+    colour: tuple[float, float, float, float]
+    rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1))

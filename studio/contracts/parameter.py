@@ -1,0 +1,126 @@
+"""Settings that are declared once and yield a widget, a `--set` key and their validation."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast, overload
+
+from recordings.errors import BadInput
+
+T = TypeVar("T", bool, int, float, str)
+
+_TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True)
+_TRUTH |= dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+@dataclass
+class Parameter(Generic[T]):
+    """A setting of a scene or a controller, declared in its class body.
+
+    `gain = Parameter(2.0, "Stiffness.", unit="N·m/rad", range=(0, 10))` makes `self.gain` the
+    current value. The default's type gives the kind: write `2.0` for a number and `2` for a count.
+
+    Attributes:
+        suffixes: Makes it a file with one of these endings. Its default and `choices` stay valid.
+        applies: `live` changes reach a running robot at once, `reset` ones wait for the next
+            reset or trial, and `rebuild` ones change the model and so reset it.
+    """
+
+    default: T
+    help: str = ""
+    _: KW_ONLY
+    unit: str = ""
+    range: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
+    applies: Literal["live", "reset", "rebuild"] = "live"
+    label: str = ""
+    name: str = field(default="", init=False)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.label = self.label or name.replace("_", " ").capitalize()
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> T: ...
+    def __get__(self, instance: object, owner: type) -> Self | T:
+        return self if instance is None else self.default
+
+    @property
+    def kind(self) -> Literal["bool", "integer", "number", "choice", "text", "file"]:
+        if isinstance(self.default, bool):
+            return "bool"
+        if isinstance(self.default, str):
+            return "file" if self.suffixes else "choice" if self.choices else "text"
+        return "integer" if isinstance(self.default, int) else "number"
+
+    @property
+    def allowed(self) -> str:
+        """What values are valid, in words."""
+        if self.kind == "bool":
+            return "true or false"
+        if self.kind == "choice":
+            return "one of " + ", ".join(self.choices)
+        if self.kind == "file":
+            return ", ".join([*self.choices, f"a {' or '.join(self.suffixes)} file"])
+        if self.kind == "text":
+            return "text"
+        noun = "a whole number" if self.kind == "integer" else "a number"
+        if self.range is None:
+            return noun
+        return f"{noun} from {self.range[0]:g} to {self.range[1]:g} {self.unit}".rstrip()
+
+    def parse(self, value: object) -> T:
+        """Check a value, given as itself or as text."""
+        parsed = self._parse(value)
+        if parsed is None:
+            raise BadInput(f"Setting '{self.name}' must be {self.allowed}, not '{value}'.")
+        return cast("T", parsed)
+
+    def _parse(self, value: object) -> object:
+        if self.kind == "bool":
+            return _TRUTH.get(str(value).strip().lower())
+        if self.kind == "file":
+            named = value == self.default or value in self.choices
+            return str(value) if named or str(value).lower().endswith(self.suffixes) else None
+        if self.kind in ("choice", "text"):
+            valid = isinstance(value, str) and (not self.choices or value in self.choices)
+            return value if valid else None
+        if isinstance(value, bool) or not isinstance(value, str | Real):
+            return None
+        try:
+            number = float(value)
+        except (ValueError, OverflowError):
+            return None
+        low, high = self.range or (-math.inf, math.inf)
+        if not (math.isfinite(number) and low <= number <= high):
+            return None
+        if self.kind == "integer":
+            return int(number) if number.is_integer() else None
+        return number
+
+
+class Configurable:
+    """Something with `Parameter`s in its class body."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named sets of values, offered beside the user's own."""
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter[Any]]:
+        members: dict[str, object] = {}
+        for base in reversed(cls.__mro__):
+            members |= vars(base)
+        return {name: each for name, each in members.items() if isinstance(each, Parameter)}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameters()}
+
+    def configure(self, settings: Mapping[str, object]) -> None:
+        """Check and take those of `settings` that this object declares."""
+        for name, parameter in self.parameters().items():
+            setattr(self, name, parameter.parse(settings.get(name, getattr(self, name))))

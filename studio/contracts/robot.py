@@ -1,0 +1,114 @@
+"""What a robot is made of, and what it senses. Units are SI."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from recordings.run import Array, Channel
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A hinge or slide with an encoder, named as in the model."""
+
+    name: str
+    unit: str = "rad"
+    range: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Actuator:
+    """An actuator, named as in the model.
+
+    Attributes:
+        limits: Bounds on the *command*. For a soft servo they exceed the joint's range.
+        joint: The joint that it drives, where that has another name.
+    """
+
+    name: str
+    kind: Literal["torque", "position", "thrust"]
+    limits: tuple[float, float]
+    joint: str = ""
+
+    @property
+    def unit(self) -> str:
+        return {"torque": "N·m", "position": "rad", "thrust": "N"}[self.kind]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A named quantity to plot and record: one number, or one for each of `parts`."""
+
+    name: str
+    unit: str = ""
+    parts: tuple[str, ...] = ()
+
+    def channel(self, group: str) -> Channel:
+        names = self.parts or (self.name,)
+        return Channel(f"{group}/{self.name}", names, (self.unit,) * len(names))
+
+
+@dataclass(frozen=True)
+class Robot:
+    """Joints, actuators and sensors, and the rate at which they are served.
+
+    Attributes:
+        tick: Seconds between reads; a whole number of the model's time steps.
+        sensors: Senses besides the encoders, each named after a sensor in the model.
+        brake: How it stops. Position servos hold; torque motors damp with this gain, in
+            N·m·s/rad, for `BRAKE_SECONDS` and then switch off.
+    """
+
+    name: str
+    joints: tuple[Joint, ...]
+    actuators: tuple[Actuator, ...]
+    tick: float
+    sensors: tuple[Signal, ...] = ()
+    brake: float = 1.0
+
+    def driven_joints(self) -> list[int | None]:
+        """For each actuator, the index of its joint."""
+        index = {joint.name: number for number, joint in enumerate(self.joints)}
+        return [index.get(actuator.joint or actuator.name) for actuator in self.actuators]
+
+    def rest_action(self, position: Array) -> list[float]:
+        """No torque, no thrust, and every servo where it is."""
+        return [
+            float(position[joint]) if actuator.kind == "position" and joint is not None else 0.0
+            for actuator, joint in zip(self.actuators, self.driven_joints(), strict=True)
+        ]
+
+    def state_channels(self) -> list[Channel]:
+        names = tuple(joint.name for joint in self.joints)
+        units = tuple(joint.unit for joint in self.joints)
+        return [
+            Channel("state/position", names, units),
+            Channel("state/velocity", names, tuple(f"{unit}/s" for unit in units)),
+            *(sensor.channel("state") for sensor in self.sensors),
+        ]
+
+    def action_channels(self) -> list[Channel]:
+        names = tuple(actuator.name for actuator in self.actuators)
+        units = tuple(actuator.unit for actuator in self.actuators)
+        return [Channel(f"action/{stage}", names, units) for stage in ("requested", "sent")]
+
+
+BRAKE_SECONDS = 1.0
+
+
+@dataclass(slots=True)
+class State:
+    """One reading of the robot's sensors.
+
+    Attributes:
+        time: Seconds since the last reset, by the backend's clock.
+        position: One value a joint, not wrapped.
+        stale: How many devices gave no fresh reply, so that their last one is repeated.
+        truth: The simulator's `MjData`, for a controller with `needs_truth`; otherwise None.
+    """
+
+    time: float
+    position: Array
+    velocity: Array
+    sensors: dict[str, Array] = field(default_factory=dict)
+    stale: int = 0
+    truth: Any = None

@@ -1,0 +1,98 @@
+"""A robot in a world."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from recordings.errors import BadInput, unknown
+from recordings.run import Array, Run
+from studio.contracts.controller import Controller, Rest
+from studio.contracts.drawing import Camera, Ellipsoid, Line
+from studio.contracts.effect import Effect
+from studio.contracts.parameter import Configurable
+from studio.contracts.robot import Robot, Signal, State
+from studio.contracts.rules import Rules
+from studio.contracts.teleop import Axis
+
+if TYPE_CHECKING:
+    import mujoco
+
+
+class Scene(Configurable, ABC):
+    """Subclass this with a `name`, a `robot`, `rules` and `mjcf`. The rest has defaults.
+
+    Attributes:
+        duration: Seconds that a trial lasts.
+        controllers: By name; the first is the default. The first `driven` one has the robot
+            between trials.
+        rules: The first is the default.
+        signals: What `publish` returns.
+        plots: The channels plotted at first, each with a size, plus and minus, that its axis
+            always covers. With 0 the axis follows the data alone.
+        log_layouts: Column names under which other software logs this robot, by channel, with
+            `time` first. Where a file has several layouts, the earlier one is read.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str] = ""
+    duration: float = 10.0
+    controllers: ClassVar[Mapping[str, type[Controller]]] = {"rest": Rest}
+    rules: ClassVar[Sequence[Rules]] = ()
+    axes: ClassVar[Sequence[Axis]] = ()
+    signals: ClassVar[Sequence[Signal]] = ()
+    cameras: ClassVar[Sequence[Camera]] = ()
+    plots: ClassVar[Mapping[str, float]] = {
+        "state/position": 0.0,
+        "state/velocity": 0.0,
+        "action/sent": 0.0,
+    }
+    log_layouts: ClassVar[Sequence[Mapping[str, Sequence[str]]]] = ()
+
+    @property
+    @abstractmethod
+    def robot(self) -> Robot:
+        """The robot under the present settings."""
+
+    @abstractmethod
+    def mjcf(self) -> str:
+        """The model as one XML string. Exactly this text is compiled and stored in the run."""
+
+    def assets(self) -> Mapping[str, bytes]:
+        """The files that `mjcf` names."""
+        return {}
+
+    def reset(
+        self, model: "mujoco.MjModel", data: "mujoco.MjData", random: np.random.Generator
+    ) -> None:
+        """Move `data` from the model's initial pose to a trial's start."""
+
+    def effects(self, model: "mujoco.MjModel", data: "mujoco.MjData", seed: int) -> list[Effect]:
+        return []
+
+    def publish(self, state: State) -> Sequence[float]:
+        """The numbers of `signals`, in order and flat. `state.truth` is set in simulation."""
+        return ()
+
+    def is_over(self, state: State) -> bool:
+        """Whether a trial ends before `duration`, by a fall for instance."""
+        return False
+
+    def pose(self, model: "mujoco.MjModel", data: "mujoco.MjData", position: Array) -> None:
+        """Pose the model from sensed joint positions, for runs without simulator truth."""
+        for joint, value in zip(self.robot.joints, position, strict=True):
+            data.joint(joint.name).qpos[0] = value
+
+    def draw(self, recent: Run) -> Iterable[Line | Ellipsoid]:
+        """What to draw over the model. `recent` ends at the moment being shown."""
+        return ()
+
+    @classmethod
+    def find_rules(cls, name: str | None) -> Rules:
+        if not cls.rules:
+            raise BadInput(f"Scene '{cls.name}' has no rules. Give it `rules = [MyRules()]`.")
+        for rules in cls.rules:
+            if name in (None, rules.name):
+                return rules
+        raise unknown(f"rules for {cls.name}", str(name), (rules.name for rules in cls.rules))

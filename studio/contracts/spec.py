@@ -1,0 +1,132 @@
+"""A trial as plain data."""
+
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from recordings.errors import BadInput, unknown
+from recordings.files import write_text
+
+FORMAT_VERSION = 1
+MAX_SEED = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class TrialSpec:
+    """What crosses to the control process, and what a teacher saves as TOML and hands out.
+
+    `scene` and `controller` are names or paths of Python files. None means the scene's default.
+    """
+
+    scene: str
+    controller: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    rules: str | None = None
+    seed: int = 0
+    duration: float | None = None
+
+    def __post_init__(self) -> None:
+        kinds: dict[str, tuple[Any, str]] = {
+            "scene": (str, "a name or a file"),
+            "controller": (str | None, "a name or a file"),
+            "settings": (Mapping, "a table of names and values"),
+            "rules": (str | None, "a name"),
+            "seed": (int, "a whole number"),
+            "duration": (int | float | None, "a number of seconds"),
+        }
+        for name, (kind, expected) in kinds.items():
+            if not isinstance(value := getattr(self, name), kind) or isinstance(value, bool):
+                raise BadInput(f"'{name}' must be {expected}, not {value!r}.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise BadInput(f"The seed must be from 0 to {MAX_SEED}, not {self.seed}.")
+        if self.duration is not None and not 0 < self.duration < math.inf:
+            raise BadInput(f"The duration must be above 0 s and finite, not {self.duration}.")
+
+    def save(self, path: Path) -> None:
+        """Write TOML, naming users' files relative to it so that the folder can be handed on."""
+        import tomli_w
+
+        content = {name: value for name, value in asdict(self).items() if value is not None}
+        for name in ("scene", "controller"):
+            if is_python_file(content.get(name)):
+                content[name] = _relative(content[name], path.parent)
+        content["settings"] = {
+            key: _relative(value, path.parent) if _names_file(value, Path.cwd()) else value
+            for key, value in self.settings.items()
+        }
+        write_text(path, tomli_w.dumps({"format_version": FORMAT_VERSION} | content))
+
+    @classmethod
+    def load(cls, path: Path) -> "TrialSpec":
+        try:
+            content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            if content.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+                raise BadInput("It has a newer format. Upgrade Teleop Studio to open it.")
+            keys = [each.name for each in fields(cls)]
+            if extra := content.keys() - keys:
+                raise unknown("key", min(extra), keys)
+            if "scene" not in content:
+                raise BadInput('It names no scene. Add a line such as scene = "pendubot".')
+            return cls(**content).anchored(path.parent)
+        except OSError as error:
+            raise BadInput(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        except ValueError as error:
+            raise BadInput(f"{path} is not TOML in UTF-8: {error}. Mend it there.") from error
+        except BadInput as error:
+            raise BadInput(f"{path}: {error}") from error
+
+    def anchored(self, folder: Path) -> "TrialSpec":
+        """The same spec with users' files, taken as relative to `folder`, made absolute."""
+        files: dict[str, Any] = {
+            name: os.path.abspath(folder / os.path.expanduser(value))
+            for name in ("scene", "controller")
+            if is_python_file(value := getattr(self, name))
+        }
+        settings = {
+            key: os.path.abspath(folder / value) if _names_file(value, folder) else value
+            for key, value in self.settings.items()
+        }
+        return replace(self, settings=settings, **files)
+
+
+def make_spec(
+    scene: str | Path,
+    controller: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    rules: str | None = None,
+    seed: int | None = None,
+    duration: float | None = None,
+) -> TrialSpec:
+    """What a user asked for. If `scene` is a saved trial, the other arguments override it."""
+    scene = str(scene)
+    base = TrialSpec.load(Path(scene)) if scene.lower().endswith(".toml") else TrialSpec(scene)
+    given: dict[str, Any] = {
+        "controller": None if controller is None else str(controller),
+        "settings": {**base.settings, **(settings or {})},
+        "rules": rules,
+        "seed": int(seed) if isinstance(seed, Integral) else seed,  # NumPy's integers too.
+        "duration": duration,
+    }
+    changes = {name: value for name, value in given.items() if value is not None}
+    return replace(base, **changes).anchored(Path.cwd())
+
+
+def is_python_file(name: str | None) -> bool:
+    return name is not None and name.lower().endswith(".py")
+
+
+def _names_file(value: object, folder: Path) -> bool:
+    has_suffix = isinstance(value, str) and os.path.splitext(value)[1][1:].isalpha()
+    return has_suffix and os.path.isfile(folder / str(value))
+
+
+def _relative(file: str, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # On another Windows drive.
+        return file

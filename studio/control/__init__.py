@@ -1,0 +1,1 @@
+"""Control methods that serve more than one scene."""

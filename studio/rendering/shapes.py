@@ -1,0 +1,63 @@
+"""Adding what is not in the model to a MuJoCo picture."""
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.run import Array
+from studio.contracts.drawing import Ellipsoid, Line
+
+_GEOM = mujoco.mjtGeom
+_NOWHERE, _UNTURNED = np.zeros(3), np.eye(3)
+
+
+def add_shape(scene: mujoco.MjvScene, shape: Line | Ellipsoid) -> None:
+    if isinstance(shape, Ellipsoid):
+        _add(scene, _GEOM.mjGEOM_ELLIPSOID, shape.radii, shape.centre, shape.rotation, shape.colour)
+        return
+    points, colour = np.ascontiguousarray(shape.points, float).reshape(-1, 3), list(shape.colour)
+    # A point that is not finite breaks the line.
+    for index in np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1) > 1e-9).tolist():
+        if shape.fade:
+            colour[3] = shape.colour[3] * (index + 1) / len(points)
+        if geom := _add(scene, _GEOM.mjGEOM_LINE, _NOWHERE, _NOWHERE, _UNTURNED, colour):
+            mujoco.mjv_connector(geom, _GEOM.mjGEOM_LINE, shape.width, *points[index : index + 2])
+            geom.emission = 1.0
+
+
+def add_backdrop(scene: mujoco.MjvScene) -> None:
+    """A far wall, lost in fog of the backdrop's colour: cheaper than a skybox."""
+    eye = scene.camera[0]
+    distance = 0.9 * eye.frustum_far
+    facing = np.column_stack([np.cross(eye.forward, eye.up), eye.up, -eye.forward])
+    size, centre = np.array([4.0, 4.0, 1e-3]) * distance, eye.pos + distance * eye.forward
+    _add(scene, _GEOM.mjGEOM_BOX, size, centre, facing, (0, 0, 0, 1))
+
+
+def outline(shape: Line | Ellipsoid) -> Array:
+    """Enough of a shape to tell whether it has visibly changed."""
+    if isinstance(shape, Ellipsoid):
+        parts = shape.centre, shape.radii, shape.rotation, shape.colour
+        return np.concatenate([np.asarray(part, float).ravel() for part in parts])
+    points = np.nan_to_num(np.asarray(shape.points, float).reshape(-1, 3))
+    if not len(points):
+        return np.empty(0)
+    return np.concatenate([points.min(axis=0), points.max(axis=0), points[-1], shape.colour])
+
+
+def _add(
+    scene: mujoco.MjvScene,
+    kind: mujoco.mjtGeom,
+    size: ArrayLike,
+    centre: ArrayLike,
+    rotation: ArrayLike,
+    colour: ArrayLike,
+) -> mujoco.MjvGeom | None:
+    if scene.ngeom == scene.maxgeom:
+        return None
+    geom = scene.geoms[scene.ngeom]
+    scene.ngeom += 1
+    size, centre, rotation = (np.asarray(each, float).ravel() for each in (size, centre, rotation))
+    mujoco.mjv_initGeom(geom, kind, size, centre, rotation, np.asarray(colour, np.float32))
+    geom.category = mujoco.mjtCatBit.mjCAT_DECOR
+    return geom

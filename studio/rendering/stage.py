@@ -1,0 +1,170 @@
+"""A model posed for viewing, with its camera. It draws into whichever GL context is current."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from recordings.run import Array, Run
+from studio.contracts.backend import Push
+from studio.contracts.drawing import Camera, Ellipsoid, Line
+from studio.contracts.scene import Scene
+from studio.rendering.quality import Quality
+from studio.rendering.shapes import add_backdrop, add_shape, outline
+
+_MAX_GEOMS = 10_000
+_FLAG = mujoco.mjtRndFlag
+_PUSH_COLOUR = (1.0, 0.3, 0.35, 1.0)
+_STILL = 1e-3  # Radians or metres; a smaller change would not move a pixel.
+
+
+class Stage:
+    def __init__(self, model: mujoco.MjModel, scene: Scene | None) -> None:
+        self.model, self.scene = model, scene
+        self.data = mujoco.MjData(model)
+        self.camera = mujoco.MjvCamera()
+        self.cameras: Sequence[Camera] = scene.cameras if scene else ()
+        self.push: Push | None = None
+        self.decorate: Callable[[mujoco.MjvScene], None] | None = None
+        """Adds its own geoms to each picture."""
+        self._shapes: list[Line | Ellipsoid] = []
+        self._shown = np.empty(0)
+        self._geoms = mujoco.MjvScene(model, _MAX_GEOMS)
+        self._options = mujoco.MjvOption()
+        self._context: Any = None
+        self._context_key: object = None
+        self._size = (0, 0)
+        self._has_sky = int(mujoco.mjtTexture.mjTEXTURE_SKYBOX) in model.tex_type.tolist()
+        self._update_poses()
+        self.look_through(self.cameras[0] if self.cameras else None)
+
+    def show(self, recent: Run) -> bool:
+        """Take the pose of the last row. False if the picture would be the same."""
+        if "sim/qpos" in recent and recent["sim/qpos"].shape[1] == self.model.nq:
+            self.data.qpos[:] = recent["sim/qpos"][-1]
+        elif self.scene and "state/position" in recent:
+            self.scene.pose(self.model, self.data, recent["state/position"][-1])
+        self._shapes = list(self.scene.draw(recent)) if self.scene else []
+        looks = np.concatenate([self.data.qpos, *map(outline, self._shapes)])
+        if looks.shape == self._shown.shape and np.all(np.abs(looks - self._shown) < _STILL):
+            return False
+        self._shown = looks
+        self._update_poses()
+        return True
+
+    def look_through(self, camera: Camera | None) -> None:
+        mujoco.mjv_defaultFreeCamera(self.model, self.camera)
+        if camera:
+            self.camera.lookat[:], self.camera.distance = camera.look_at, camera.distance
+            self.camera.azimuth, self.camera.elevation = camera.azimuth, camera.elevation
+            self.follow(self.model.body(camera.follow).id if camera.follow else 0)
+
+    def follow(self, body: int) -> None:
+        """Body 0, the world, frees the camera."""
+        kind = mujoco.mjtCamera
+        self.camera.type = kind.mjCAMERA_TRACKING if body else kind.mjCAMERA_FREE
+        self.camera.trackbodyid = body or -1
+
+    def orbit(self, right: float, down: float) -> None:
+        """Mouse moves are in heights of the picture."""
+        mujoco.mjv_moveCamera(
+            self.model, mujoco.mjtMouse.mjMOUSE_ROTATE_V, right, down, self.camera
+        )
+
+    def pan(self, right: float, down: float) -> None:
+        self.follow(0)
+        self.camera.lookat[:] -= self._across(right, down, self.camera.distance)
+
+    def zoom(self, amount: float) -> None:
+        extent = self.model.stat.extent
+        distance = self.camera.distance * math.exp(-amount)
+        self.camera.distance = min(max(distance, 0.1 * extent), 30 * extent)
+
+    def pick(self, x: float, y: float, aspect: float) -> Push | None:
+        """Grip the moving body at shares `x` from the left and `y` from the top, if any."""
+        self._update_geoms()
+        point, unused = np.zeros(3), [np.zeros(1, np.int32) for _ in range(3)]
+        body = mujoco.mjv_select(
+            self.model, self.data, self._options, aspect, x, 1 - y, self._geoms, point, *unused
+        )
+        if body <= 0 or self.model.body_weldid[body] == 0:
+            return None
+        grip = self.data.xmat[body].reshape(3, 3).T @ (point - self.data.xpos[body])
+        return Push(body, tuple(grip.tolist()), tuple(point.tolist()))
+
+    def drag(self, push: Push, right: float, down: float) -> Push:
+        """Move a push's target with the mouse, at its own depth."""
+        eye = self._geoms.camera[0]
+        depth = float((np.array(push.target) - eye.pos) @ eye.forward)
+        target = push.target + self._across(right, down, depth)
+        return Push(push.body, push.grip, tuple(target.tolist()))
+
+    def render(
+        self, width: int, height: int, quality: Quality, backdrop: tuple[float, float, float]
+    ) -> NDArray[np.uint8]:
+        """(height, width, 3) pixels, bottom row first. `backdrop` shows where there is no sky."""
+        if (key := (quality.samples, quality.shadow_size, backdrop)) != self._context_key:
+            self._make_context(quality, backdrop)
+            self._context_key, self._size = key, (0, 0)
+        if (width, height) != self._size:
+            mujoco.mjr_resizeOffscreen(width, height, self._context)
+            self._size = width, height
+        self._update_geoms()
+        if not self._has_sky:
+            add_backdrop(self._geoms)
+        for shape in self._shapes:
+            add_shape(self._geoms, shape)
+        if self.decorate:
+            self.decorate(self._geoms)
+        if self.push:
+            body = self.push.body
+            grip = self.data.xpos[body] + self.data.xmat[body].reshape(3, 3) @ self.push.grip
+            add_shape(self._geoms, Line([grip, self.push.target], _PUSH_COLOUR, 3))
+        flags = self._geoms.flags
+        flags[_FLAG.mjRND_SHADOW] = quality.shadow_size > 0
+        flags[_FLAG.mjRND_REFLECTION] = quality.reflections
+        flags[_FLAG.mjRND_FOG] = not self._has_sky
+
+        area = mujoco.MjrRect(0, 0, width, height)
+        pixels = np.empty((height, width, 3), np.uint8)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        mujoco.mjr_render(area, self._geoms, self._context)
+        mujoco.mjr_readPixels(pixels, None, area, self._context)
+        return pixels
+
+    def release(self) -> None:
+        """Free what is on the GPU. The context that drew it must be current."""
+        if self._context:
+            self._context.free()
+        self._context = self._context_key = None
+
+    def _make_context(self, quality: Quality, backdrop: tuple[float, float, float]) -> None:
+        self.release()
+        visual = self.model.vis
+        visual.quality.offsamples, visual.quality.shadowsize = quality.samples, quality.shadow_size
+        visual.rgba.fog[:3] = backdrop
+        visual.map.fogstart, visual.map.fogend = 0.5 * visual.map.zfar, 0.8 * visual.map.zfar
+        self._context = mujoco.MjrContext(self.model, mujoco.mjtFontScale.mjFONTSCALE_50)
+
+    def _update_poses(self) -> None:
+        for update in (
+            mujoco.mj_kinematics,
+            mujoco.mj_comPos,
+            mujoco.mj_camlight,
+            mujoco.mj_tendon,
+        ):
+            update(self.model, self.data)
+
+    def _update_geoms(self) -> None:
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(
+            self.model, self.data, self._options, None, self.camera, everything, self._geoms
+        )
+
+    def _across(self, right: float, down: float, depth: float) -> Array:
+        eye = self._geoms.camera[0]
+        span = 2 * depth * math.tan(math.radians(self.model.vis.global_.fovy) / 2)
+        return np.asarray(span * (right * np.cross(eye.forward, eye.up) - down * eye.up), float)

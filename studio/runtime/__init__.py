@@ -1,0 +1,1 @@
+"""The control loop, its process, trials and scoring."""

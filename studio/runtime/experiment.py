@@ -1,0 +1,210 @@
+"""From a `TrialSpec` to the objects that it names, checked against each other."""
+
+import inspect
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import studio
+from recordings.errors import BadInput, Fault, StudioError, unknown
+from recordings.run import Run, RunInfo
+from studio.contracts.controller import Controller, Progress, Rest
+from studio.contracts.parameter import Parameter
+from studio.contracts.scene import Scene
+from studio.contracts.spec import TrialSpec, is_python_file
+from studio.runtime import registry
+from studio.runtime.user_code import explain, load_class
+
+
+@dataclass(frozen=True)
+class ControllerInfo:
+    """A controller as plain data, so that the window need not run a user's code to show it."""
+
+    name: str
+    title: str
+    summary: str
+    driven: bool
+    parameters: dict[str, Parameter[Any]]
+    presets: dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    spec: TrialSpec
+    scene: Scene
+    controller: Controller
+    controller_name: str
+    controller_hash: str = ""
+
+    @classmethod
+    def build(cls, spec: TrialSpec) -> "Experiment":
+        scene_class = find_scene(spec.scene)
+        scene_class.find_rules(spec.rules)
+        name = spec.controller or next(iter(scene_class.controllers))
+        controller_class, digest = find_controller(scene_class, name)
+        of_scene, of_controller = scene_class.parameters(), controller_class.parameters()
+        if shared := of_scene.keys() & of_controller.keys():
+            raise BadInput(
+                f"The scene and the controller both have a parameter '{min(shared)}'. "
+                "Rename the controller's."
+            )
+        for key in spec.settings:
+            if key not in of_scene | of_controller:
+                raise unknown("setting", key, of_scene | of_controller)
+        with _blaming(f"Setting up {Path(name).name}", BadInput):
+            scene = make_scene(scene_class, spec.settings)
+            controller = _make_controller(controller_class, scene, spec.settings, spec.seed)
+        return cls(spec, scene, controller, Path(name).name, digest)
+
+    def between_trials(self) -> "Experiment":
+        """The same scene in the hands of a controller that a person drives."""
+        if self.controller.driven:
+            return self
+        driven = (pair for pair in self.scene.controllers.items() if pair[1].driven)
+        name, controller_class = next(driven, ("rest", Rest))
+        controller = _make_controller(controller_class, self.scene, {}, self.spec.seed)
+        return replace(self, controller=controller, controller_name=name, controller_hash="")
+
+    def prepare(self, progress: Progress) -> None:
+        with _blaming(f"Preparing {self.controller_name}", Fault):
+            self.controller.prepare(progress)
+
+    @property
+    def duration(self) -> float:
+        return self.spec.duration or self.scene.duration
+
+    @property
+    def ticks_per_act(self) -> int:
+        return _ticks_per_act(self.controller)
+
+    def set_live(self, name: str, value: object) -> bool:
+        """Change a live parameter. False if neither the scene nor the controller has it."""
+        for owner in (self.scene, self.controller):
+            parameter = owner.parameters().get(name)
+            if parameter and parameter.applies == "live":
+                setattr(owner, name, parameter.parse(value))
+                return True
+        return False
+
+    def run_info(self, backend: str, mode: str) -> RunInfo:
+        import mujoco
+
+        return RunInfo(
+            scene=self.scene.name,
+            controller=self.controller_name,
+            backend=backend,
+            seed=self.spec.seed,
+            created=datetime.now().astimezone().isoformat(timespec="milliseconds"),
+            rules=self.scene.find_rules(self.spec.rules).name,
+            mode=mode,
+            period=self.ticks_per_act * self.scene.robot.tick,
+            settings=self.scene.settings | self.controller.settings,
+            versions={
+                "teleop-studio": studio.__version__,
+                "mujoco": mujoco.__version__,
+                "numpy": np.__version__,
+                "python": platform.python_version(),
+            },
+            controller_hash=self.controller_hash,
+        )
+
+
+def find_scene(name: str) -> type[Scene]:
+    """A scene by its name, or from a Python file."""
+    if not is_python_file(name):
+        scene_class: type[Scene] = registry.load("scene", name)
+        return scene_class
+    scene_class, _ = load_class(Path(name), Scene)  # type: ignore[type-abstract]
+    missing = sorted(scene_class.__abstractmethods__) + ["name"] * (
+        not hasattr(scene_class, "name")
+    )
+    if missing:
+        raise BadInput(f"The scene in {Path(name).name} lacks {', '.join(missing)}. Add that.")
+    return scene_class
+
+
+def make_scene(scene_class: type[Scene], settings: Mapping[str, object]) -> Scene:
+    scene = scene_class()
+    scene.configure(settings)
+    return scene
+
+
+def scene_as_recorded(scene_class: type[Scene], run: Run) -> Scene:
+    """With the run's settings, but for files: a run must not make the studio read others."""
+    files = [each for each in scene_class.parameters().values() if each.kind == "file"]
+    settings = dict(run.info.settings)
+    for parameter in files:
+        if settings.get(parameter.name) not in parameter.choices:
+            settings.pop(parameter.name, None)
+    return make_scene(scene_class, settings)
+
+
+def find_controller(scene_class: type[Scene], name: str) -> tuple[type[Controller], str]:
+    """The class and, for a user's file, its hash."""
+    if is_python_file(name):
+        return load_class(Path(name), Controller)
+    if name not in scene_class.controllers:
+        valid = [*scene_class.controllers, "or a .py file"]
+        raise unknown(f"controller for {scene_class.name}", name, valid)
+    return scene_class.controllers[name], ""
+
+
+def describe_controller(scene_class: type[Scene], name: str) -> ControllerInfo:
+    controller, _ = find_controller(scene_class, name)
+    return ControllerInfo(
+        name,
+        Path(name).name if is_python_file(name) else controller.title or controller.__name__,
+        summary(controller),
+        controller.driven,
+        controller.parameters(),
+        {preset: dict(values) for preset, values in controller.presets.items()},
+    )
+
+
+def summary(described: type) -> str:
+    """The first paragraph of a class's own docstring."""
+    return " ".join(inspect.cleandoc(described.__doc__ or "").split("\n\n")[0].split())
+
+
+def _make_controller(
+    controller_class: type[Controller], scene: Scene, settings: Mapping[str, object], seed: int
+) -> Controller:
+    controller = controller_class()
+    controller.scene, controller.random = scene, np.random.default_rng([seed, 1])
+    controller.configure(settings)
+    kinds = sorted({actuator.kind for actuator in scene.robot.actuators})
+    if controller.action_kind is not None and [controller.action_kind] != kinds:
+        raise BadInput(
+            f"The controller gives {controller.action_kind} commands, and {scene.name} takes "
+            f"{' and '.join(kinds)}. Choose another controller."
+        )
+    _ticks_per_act(controller)
+    return controller
+
+
+def _ticks_per_act(controller: Controller) -> int:
+    tick = controller.scene.robot.tick
+    period = tick if controller.period is None else controller.period
+    ticks = round(period / tick)
+    if ticks < 1 or abs(ticks * tick - period) > 1e-9:
+        raise BadInput(
+            f"The controller's period, {period:g} s, is not a multiple of the robot's tick, "
+            f"{tick:g} s. Try {max(ticks, 1) * tick:g}."
+        )
+    return ticks
+
+
+@contextmanager
+def _blaming(activity: str, kind: type[StudioError]) -> Iterator[None]:
+    try:
+        yield
+    except StudioError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise kind(f"{activity} failed: {explain(error)}. Mend it and try again.") from error

@@ -1,0 +1,219 @@
+"""Inside the control process: carries out commands between the loop's ticks."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from recordings.errors import Fault, StudioError
+from recordings.journal import JournalWriter
+from recordings.run import Outcome
+from studio.contracts.controller import Progress
+from studio.contracts.spec import TrialSpec
+from studio.physics.model import compile_model
+from studio.runtime import messages as m
+from studio.runtime import registry
+from studio.runtime.experiment import Experiment, describe_controller, find_scene
+from studio.runtime.jobs import Job
+from studio.runtime.loop import ControlLoop
+from studio.runtime.pacer import Pacer, set_realtime_priority
+from studio.runtime.telemetry import Telemetry
+from studio.runtime.user_code import explain
+
+HANG_SECONDS = 3.0
+SILENT_JOB_SECONDS = 60.0
+_IDLE_TICK = 0.005
+_TICKS_PER_FLUSH = 200  # At full speed, the journal's timer alone would lag by many seconds.
+
+
+class Host:
+    def __init__(self, notify: Callable[[m.Notice], None], telemetry: Telemetry) -> None:
+        self.finished = False
+        self._notify, self._telemetry = notify, telemetry
+        self._loop = ControlLoop(registry.load("backend", "simulation")(), notify, telemetry)
+        self._pacer = Pacer()
+        self._jobs: list[Job[Any]] = []
+        self._setup: Job[Any] | None = None
+        self._awaited: Path | None = None
+        self._journal: JournalWriter | None = None
+        self._closing: list[JournalWriter] = []
+        self._driver: Experiment | None = None
+        self._status = m.Status()
+        self._period = _IDLE_TICK
+        self._realtime = True
+        self._late = False
+        self._ticks = 0
+        set_realtime_priority(True)
+
+    def step(self) -> None:
+        """One tick, and the wait for the next."""
+        loop = self._loop
+        self._telemetry.beat(SILENT_JOB_SECONDS if self._jobs else HANG_SECONDS)
+        if self._jobs:
+            self._tend_jobs()
+            self._report()
+            self._telemetry.beat(SILENT_JOB_SECONDS if self._jobs else HANG_SECONDS)
+        loop.mixer.expire(time.monotonic())
+        if loop.mixer.touched and not (loop.journal or loop.stopped):
+            self._give_back_to_driver()
+        loop.tick(self._late)
+        self._report()
+        self._ticks += 1
+        if self._realtime:
+            self._late = self._pacer.wait(self._period)
+        elif loop.journal and self._ticks % _TICKS_PER_FLUSH == 0:
+            loop.journal.flush()
+
+    def handle(self, command: m.Command) -> None:
+        self._guarded(lambda: self._handle(command))
+        self._report()
+
+    def shut_down(self, outcome: Outcome, message: str) -> None:
+        self.finished = True
+        self._loop.stop(outcome, message)
+        self._loop.backend.close()
+        self._report()
+        for journal in self._closing:
+            journal.wait()
+
+    def _handle(self, command: m.Command) -> None:
+        loop = self._loop
+        match command:
+            case m.Steer(source, axes, stamp):
+                loop.mixer.update(source, axes, stamp)
+            case m.Stop():
+                loop.stop()
+                if self._awaited:
+                    self._cancel_setup()
+            case m.ClearStop() if loop.stopped:
+                loop.clear_stop()
+                self._give_back_to_driver()
+            case m.Reset(spec):
+                self._set_up(spec, None, realtime=True)
+            case m.StartTrial(spec, journal, realtime):
+                self._set_up(spec, journal, realtime)
+            case m.StartRecording(journal):
+                self._record(journal)
+            case m.EndRecording() if loop.journal:
+                whole = loop.status.run == "recording"
+                loop.end_run(*(("completed", "") if whole else ("stopped", "It was ended early.")))
+            case m.Cancel():
+                self._cancel_setup()
+            case m.Pause(paused) if not loop.stopped and self._realtime:
+                loop.paused = paused
+            case m.SetParameter(name, value):
+                loop.set_parameter(name, value)
+            case m.PushBody(push) if loop.experiment:
+                loop.push(push)
+            case m.Mark(label):
+                loop.mark(label)
+            case m.Describe(scene, controller):
+                self._start_job(
+                    lambda _: m.Described(describe_controller(find_scene(scene), controller)),
+                    self._notify,
+                )
+            case m.Quit():
+                self.shut_down("stopped", "The studio was closed.")
+
+    def _set_up(self, spec: TrialSpec, journal: Path | None, realtime: bool) -> None:
+        """Prepare a reset or, given a journal, a trial. The robot stays live meanwhile."""
+
+        def prepare(progress: Progress) -> tuple[Experiment, Experiment]:
+            chosen = Experiment.build(spec)
+            compile_model(chosen.scene.mjcf(), chosen.scene.assets())
+            driver = chosen.between_trials()
+            driver.prepare(progress)
+            if journal and chosen is not driver:
+                chosen.prepare(progress)
+            return driver, chosen if journal else driver
+
+        def begin(experiments: tuple[Experiment, Experiment]) -> None:
+            self._driver, first = experiments
+            self._loop.reset(first)
+            self._period = first.scene.robot.tick
+            self._report()
+            if journal:
+                self._loop.begin_run(journal, "trial")
+                self._awaited = None
+                self._set_pace(realtime)
+            self._pacer.restart()
+
+        self._cancel_setup()
+        self._loop.end_run("stopped", "The scene was reset.")
+        self._awaited = journal
+        self._setup = self._start_job(prepare, begin)
+
+    def _record(self, journal: Path) -> None:
+        loop = self._loop
+        try:
+            if loop.experiment and not (loop.journal or self._setup):
+                loop.begin_run(journal, "recording")
+        finally:
+            if not (loop.journal and loop.journal.path == journal):
+                self._notify(m.RunClosed(journal))
+
+    def _give_back_to_driver(self) -> None:
+        if self._driver and self._loop.experiment not in (None, self._driver):
+            self._loop.hand_over(self._driver)
+
+    def _start_job(self, work: Callable[[Progress], Any], then: Callable[[Any], None]) -> Job[Any]:
+        self._telemetry.beat(SILENT_JOB_SECONDS)
+        job = Job(work, then, lambda share, text: self._notify(m.Preparing(share, text)))
+        self._jobs.append(job)
+        return job
+
+    def _tend_jobs(self) -> None:
+        for job in list(self._jobs):
+            if job.done:
+                self._jobs.remove(job)
+                self._guarded(job.deliver)
+                if job is self._setup:
+                    self._cancel_setup()
+            elif time.monotonic() - job.heard_at > SILENT_JOB_SECONDS:
+                # A thread cannot be killed, so the process goes with it.
+                message = (
+                    f"Loading or preparing the controller took over {SILENT_JOB_SECONDS:g} s "
+                    "without a word. Call progress() from prepare(), or look for an endless loop."
+                )
+                self._notify(m.Failed(Fault(message)))
+                self.shut_down("fault", message)
+                return
+
+    def _cancel_setup(self) -> None:
+        if self._setup:
+            self._setup.cancelled = True
+        if self._awaited:
+            self._notify(m.RunClosed(self._awaited))
+        self._setup = self._awaited = None
+
+    def _set_pace(self, realtime: bool) -> None:
+        if realtime != self._realtime:
+            self._realtime, self._late = realtime, False
+            set_realtime_priority(realtime)  # A loop that never sleeps must not have it.
+            self._pacer.restart()
+
+    def _guarded(self, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except StudioError as error:
+            self._notify(m.Failed(error))
+        except Exception as error:
+            self._notify(
+                m.Failed(Fault(f"Setting up failed: {explain(error)}. Mend it and reset."))
+            )
+
+    def _report(self) -> None:
+        """Tell the session what has changed."""
+        status = self._loop.status
+        if self._setup:
+            status = replace(status, preparing=True)
+        if status != self._status:
+            self._status = status
+            self._notify(status)
+        if self._journal is not self._loop.journal:
+            if self._journal:
+                self._closing = [*self._closing[-8:], self._journal]
+                self._notify(m.RunClosed(self._journal.path))
+                self._set_pace(True)
+            self._journal = self._loop.journal

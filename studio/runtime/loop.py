@@ -1,0 +1,244 @@
+"""The one loop: read, act, guard, write, record. Whoever calls `tick` supplies the pace."""
+
+import struct
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from recordings.errors import Fault, StudioError
+from recordings.journal import JournalWriter
+from recordings.run import TIME, Channel, Event, Outcome, row_width
+from studio.contracts.backend import Backend, Push
+from studio.contracts.robot import Signal, State
+from studio.physics.model import model_attachments
+from studio.runtime.experiment import Experiment
+from studio.runtime.guard import Guard
+from studio.runtime.messages import Failed, Layout, Mode, Notice, Status
+from studio.runtime.telemetry import Telemetry
+from studio.runtime.user_code import explain
+from studio.teleop.mixer import Mixer
+
+_CLOCKS = struct.Struct("<2d")
+_TIMING = [
+    Channel("timing/wall", ("wall",), ("s",)),
+    Channel("timing/late", ("late",), ("ticks",)),
+    Channel("timing/stale", ("stale",), ("samples",)),
+]
+
+
+@dataclass
+class _OpenRun:
+    journal: JournalWriter
+    mode: str
+    start: float
+    wall_start: float
+
+
+class ControlLoop:
+    """Owns the robot. Any failure in a tick stops the robot, ends the run and is reported."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        notify: Callable[[Notice], None],
+        telemetry: Telemetry | None = None,
+    ) -> None:
+        self.backend = backend
+        self.mixer = Mixer(())
+        self.paused = False
+        self.stopped = False
+        self.experiment: Experiment | None = None
+        self._notify, self._telemetry = notify, telemetry
+        self._run: _OpenRun | None = None
+        self._time = 0.0
+
+    @property
+    def journal(self) -> JournalWriter | None:
+        return self._run.journal if self._run else None
+
+    @property
+    def status(self) -> Status:
+        if self.experiment is None:
+            return Status()
+        run = self._run
+        mode = Mode.RECORDING if run else Mode.LIVE
+        mode = Mode.STOPPED if self.stopped else Mode.PAUSED if self.paused else mode
+        name = self.experiment.controller_name
+        return Status(mode, name, run.mode, run.start) if run else Status(mode, name)
+
+    def reset(self, experiment: Experiment) -> None:
+        """Put the scene at its start, in the hands of a prepared controller. A stop stays on."""
+        self.end_run("stopped", "The scene was reset.")
+        scene = experiment.scene
+        self.backend.open(scene, experiment.spec.seed)
+        self.paused, self._time, self._wall_start = False, 0.0, time.perf_counter()
+        self.mixer = Mixer(scene.axes)
+        self._robot = scene.robot
+        self._model = model_attachments(scene.mjcf(), scene.assets())
+        self._guard = Guard(self._robot)
+        self._truth = self.backend.truth()
+        self._requested = self._sent = [0.0] * len(self._robot.actuators)
+        self.hand_over(experiment)
+        if self.stopped:
+            self.backend.stop()
+
+    def hand_over(self, experiment: Experiment) -> None:
+        """Give the robot, as it is, to another prepared controller."""
+        self.experiment = experiment
+        self._scene, self._controller = scene, controller = experiment.scene, experiment.controller
+        self._ticks_per_act, self._duration = experiment.ticks_per_act, experiment.duration
+        self._ticks_to_act = self._late = self._stale = 0
+        self._needs_reset = True
+        self._signals: Sequence[float] = [float("nan")] * _width(controller.signals)
+        self._signal_count = len(self._signals)
+        self._channels = [
+            TIME,
+            *_TIMING,
+            *self._robot.state_channels(),
+            *self.backend.channels,
+            *(signal.channel("signals") for signal in scene.signals),
+            *self._robot.action_channels(),
+            *(Signal(axis.name).channel("teleop") for axis in scene.axes),
+            *(signal.channel("signals") for signal in controller.signals),
+        ]
+        self._pack = struct.Struct(f"<{row_width(self._channels) - 2}d").pack
+        if self._telemetry:
+            generation = self._telemetry.begin(self._channels)
+            self._notify(Layout(generation, self._channels, self._robot.tick))
+
+    def begin_run(self, journal: Path, mode: str) -> None:
+        """Record from the next tick. A `trial` ends by itself, a `recording` at `end_run`."""
+        assert self.experiment is not None
+        if self.stopped:
+            raise Fault("The robot is stopped. Clear the stop first.")
+        info = self.experiment.run_info(self.backend.name, mode)
+        attachments = self._model | self.backend.attachments()
+        writer = JournalWriter(journal, info, self._channels, attachments)
+        self._run = _OpenRun(writer, mode, -1.0, 0.0)
+        self._ticks_to_act = self._late = self._stale = 0
+        self.paused = False
+
+    def end_run(self, outcome: Outcome, message: str = "") -> None:
+        if self._run:
+            self._run.journal.end(outcome, message)
+            self._run = None
+
+    def stop(self, outcome: Outcome = "stopped", message: str = "Stop was pressed.") -> None:
+        """Make the robot safe and end the run. This holds until `clear_stop`."""
+        self.stopped, self.paused = True, False
+        self._log("fault" if outcome == "fault" else "stop", message=message)
+        self.end_run(outcome, message)
+        if self.experiment:
+            self.backend.push(None)
+            self.backend.stop()
+
+    def clear_stop(self) -> None:
+        self.stopped, self._needs_reset, self._ticks_to_act = False, True, 0
+
+    def set_parameter(self, name: str, value: object) -> None:
+        if self.experiment and self.experiment.set_live(name, value):
+            self._log("parameter", name=name, value=value)
+
+    def push(self, push: Push | None) -> None:
+        self.backend.push(push)
+        self._log("push", push=push and asdict(push))
+
+    def mark(self, label: str) -> None:
+        self._log("mark", label=label)
+
+    def tick(self, late: bool = False) -> None:
+        if self.experiment is None or self.paused:
+            return
+        try:
+            self._tick(late)
+        except (Exception, SystemExit) as error:
+            fault = error if isinstance(error, StudioError) else self._unexpected(error)
+            if self.stopped:
+                self.experiment = None  # It fails with nobody in control, so it always would.
+            else:
+                self.stop("fault", str(fault))
+            self._notify(Failed(fault))
+
+    def _tick(self, late: bool) -> None:
+        backend, run = self.backend, self._run
+        state = backend.read()
+        wall, now = time.perf_counter(), state.time
+        self._late += late
+        self._stale += state.stale
+        # Taken before `act`, which is free to change the arrays that it is given.
+        row = [self._late, self._stale, *state.position.tolist(), *state.velocity.tolist()]
+        for sensor in self._robot.sensors:
+            row += state.sensors[sensor.name].tolist()
+        row += backend.publish()
+        state.truth = self._truth
+        row += self._scene.publish(state)
+        if run and run.start < 0:
+            run.start, run.wall_start = now, wall
+        acting = self._ticks_to_act <= 0
+        over = acting and run is not None and run.mode == "trial" and self._trial_is_over(state)
+        self._time = now
+
+        if self.stopped:
+            self._requested = self._sent = self._robot.rest_action(state.position)
+        else:
+            if acting:
+                self._act(state)
+                self._ticks_to_act = self._ticks_per_act
+            self._ticks_to_act -= 1
+            backend.write(self._sent)
+
+        body = self._pack(*row, *self._requested, *self._sent, *self.mixer.row, *self._signals)
+        if self._telemetry:
+            self._telemetry.append(_CLOCKS.pack(now, wall - self._wall_start) + body)
+        if acting or self.stopped:
+            self._late = self._stale = 0
+        if run and acting:
+            run.journal.add_row(_CLOCKS.pack(now - run.start, wall - run.wall_start) + body)
+            if run.journal.fault:
+                raise run.journal.fault
+            if over:
+                self.end_run("completed")
+        backend.advance()
+        if backend.simulated:
+            self._time = now + self._robot.tick  # What happens between ticks acts on the next.
+
+    def _trial_is_over(self, state: State) -> bool:
+        return state.time >= self._duration - 1e-9 or self._scene.is_over(state)
+
+    def _act(self, state: State) -> None:
+        controller = self._controller
+        if not controller.needs_truth:
+            state.truth = None
+        try:
+            if self._needs_reset:
+                self._needs_reset = False
+                controller.reset(state)
+            action = controller.act(state, self.mixer.axes)
+            signals = list(map(float, controller.publish()))
+        except (Exception, SystemExit) as error:
+            raise Fault(
+                f"The controller raised {explain(error)} at {state.time:.3f} s. "
+                "Mend it and start again."
+            ) from error
+        if len(signals) != self._signal_count:
+            raise Fault(
+                f"The controller's publish() gave {len(signals)} numbers, and its `signals` "
+                f"declare {self._signal_count}. Make them agree."
+            )
+        self._signals = signals
+        self._requested, self._sent = self._guard.check(action)
+
+    def _unexpected(self, error: BaseException) -> Fault:
+        return Fault(f"The scene {self._scene.name} failed: {explain(error)}. Mend it and reset.")
+
+    def _log(self, kind: str, **data: Any) -> None:
+        if run := self._run:
+            run.journal.add_event(
+                Event(self._time - run.start if run.start >= 0 else 0, kind, data)
+            )
+
+
+def _width(signals: Sequence[Signal]) -> int:
+    return sum(len(signal.parts) or 1 for signal in signals)

@@ -1,0 +1,88 @@
+"""The control process's entry point: its pipes to the session, and how it notices being alone."""
+
+import collections
+import contextlib
+import faulthandler
+import gc
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import IO
+
+from studio.runtime.host import SILENT_JOB_SECONDS, Host
+from studio.runtime.messages import Command, Notice, Quit
+from studio.runtime.telemetry import Telemetry
+
+_ORPHAN_SECONDS = 1.0  # How long a hung loop may outlive its session.
+_SWITCH_SECONDS = 0.0005  # How long another thread may keep the loop waiting.
+
+
+def main(ring: Path) -> None:
+    inbound, outbound = _claim_standard_streams()
+    telemetry = Telemetry(ring)
+    telemetry.unlink()
+    commands: collections.deque[Command | None] = collections.deque()
+    notices: queue.SimpleQueue[Notice | None] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(inbound, commands), daemon=True).start()
+    sender = threading.Thread(target=_send, args=(outbound, notices), daemon=True)
+    sender.start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the session's to handle.
+    signal.signal(signal.SIGTERM, lambda *_: commands.append(Quit()))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()  # Keeps the imports out of every later collection, and so its pauses short.
+
+    host = Host(notices.put, telemetry)
+    while not host.finished:
+        if not commands:
+            host.step()
+        elif (command := commands.popleft()) is None:
+            host.shut_down("interrupted", "The studio's process died.")
+        else:
+            host.handle(command)
+    notices.put(None)
+    sender.join(_ORPHAN_SECONDS)
+    os._exit(0)  # Not waiting for any thread that a user's controller has started.
+
+
+def _claim_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """Take the pipes for messages alone: a controller's print() goes to standard error."""
+    inbound, outbound = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return inbound, outbound
+
+
+def _receive(pipe: IO[bytes], commands: collections.deque[Command | None]) -> None:
+    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            commands.append(pickle.load(pipe))
+    commands.append(None)
+    time.sleep(_ORPHAN_SECONDS)
+    os._exit(1)
+
+
+def _send(pipe: IO[bytes], notices: "queue.SimpleQueue[Notice | None]") -> None:
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    with contextlib.suppress(OSError):
+        while True:
+            try:
+                notice = notices.get(timeout=1.0)
+            except queue.Empty:
+                # If C code keeps the interpreter's lock and the session is dead, no Python thread
+                # can end this process. This timer runs in C, and is put off while Python runs.
+                faulthandler.dump_traceback_later(2 * SILENT_JOB_SECONDS, exit=True, file=nowhere)
+                continue
+            if notice is None:
+                return
+            pipe.write(pickle.dumps(notice))
+            pipe.flush()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

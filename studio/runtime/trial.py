@@ -1,0 +1,116 @@
+"""Trials without a window."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from recordings.errors import BadInput, Fault, StorageFault, StudioError
+from recordings.folder import new_journal_path
+from studio.contracts.controller import Progress
+from studio.contracts.spec import TrialSpec, is_python_file, make_spec
+from studio.home import runs_folder
+from studio.runtime import registry
+from studio.runtime.experiment import Experiment, find_scene
+from studio.runtime.loop import ControlLoop
+from studio.runtime.messages import ClearStop, Failed, Preparing, RunSaved
+from studio.runtime.scoring import Result, finish_run
+from studio.runtime.session import Session
+
+
+def run_trial(
+    scene: str | Path,
+    controller: str | Path | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    rules: str | None = None,
+    seed: int | None = None,
+    duration: float | None = None,
+    realtime: bool = False,
+    out: str | Path | None = None,
+) -> Result:
+    """Run one trial in simulation, and save and score it.
+
+    Args:
+        scene: A scene's name, its Python file, or a saved trial (`.toml`), which the other
+            arguments override.
+        controller: A name that the scene knows, or a Python file. By default the scene's first.
+        settings: Values for the scene's and the controller's parameters.
+        seed: The source of all randomness; 0 by default.
+        duration: Seconds; by default the scene's own.
+        out: The folder for the run file; by default the user's runs folder.
+
+    Returns:
+        The `file`, its `outcome`, a `message` and the `score`. A controller that fails gives the
+        outcome `fault`, not an exception.
+
+    Raises:
+        BadInput: An unknown name, or a value out of range.
+        Fault: The trial could not start, or could not be saved.
+    """
+    spec = make_spec(scene, controller, settings or {}, rules, seed, duration)
+    (result,) = run_attempts(spec, 1, runs_folder(out), realtime)
+    return result
+
+
+def run_attempts(
+    spec: TrialSpec,
+    attempts: int,
+    folder: Path,
+    realtime: bool = False,
+    progress: Progress = lambda share, activity: None,
+) -> Iterator[Result]:
+    """Attempt k has the seed `spec.seed + k`."""
+    if attempts < 1:
+        raise BadInput(f"The number of attempts must be 1 or more, not {attempts}.")
+    specs = (replace(spec, seed=spec.seed + attempt) for attempt in range(attempts))
+    # A user's code gets a process of its own, which can be ended if it hangs or crashes.
+    if realtime or is_python_file(spec.controller) or is_python_file(spec.scene):
+        with Session(folder) as session:
+            for each in specs:
+                yield _run_in_session(session, each, realtime, progress)
+    else:
+        for each in specs:
+            yield _run_here(each, folder, progress)
+
+
+def _run_here(spec: TrialSpec, folder: Path, progress: Progress) -> Result:
+    experiment = Experiment.build(spec)
+    path = new_journal_path(folder, experiment.scene.name, experiment.controller_name)
+    experiment.prepare(progress)
+    loop = ControlLoop(registry.load("backend", "simulation")(), lambda notice: None)
+    loop.reset(experiment)
+    loop.begin_run(path, "trial")
+    journal = loop.journal
+    assert journal is not None
+    try:
+        while loop.journal:
+            loop.tick()
+    finally:
+        loop.end_run("stopped", "The trial was interrupted from outside.")
+        journal.wait()
+        result = finish_run(path, type(experiment.scene))
+    if journal.fault:
+        raise journal.fault
+    assert result is not None
+    return result
+
+
+def _run_in_session(
+    session: Session, spec: TrialSpec, realtime: bool, progress: Progress
+) -> Result:
+    scene = find_scene(spec.scene)
+    session.send(ClearStop())  # The last attempt may have ended in a fault.
+    session.start_trial(scene, spec, realtime)
+    error: StudioError = Fault("The trial was stopped before it began. Start it again.")
+    while True:
+        for notice in session.poll(timeout=0.2):
+            match notice:
+                case Preparing(share, activity):
+                    progress(share, activity)
+                case Failed():
+                    error = notice.error
+                case RunSaved(result) if result is None or isinstance(error, StorageFault):
+                    raise error
+                case RunSaved(Result() as result):
+                    return result

@@ -1,0 +1,56 @@
+"""Loading a class from a user's Python file, and saying where in it something went wrong."""
+
+import hashlib
+import sys
+import sysconfig
+import traceback
+import types
+from pathlib import Path
+from typing import TypeVar
+
+from recordings.errors import BadInput
+
+T = TypeVar("T")
+_LIBRARY_FOLDERS = (
+    str(Path(__file__).parents[1]),
+    sysconfig.get_path("stdlib"),
+    sysconfig.get_path("purelib"),
+    "<",
+)
+
+
+def load_class(path: Path, base: type[T]) -> tuple[type[T], str]:
+    """Run the file as it is now. Returns its last subclass of `base` and the file's SHA-256."""
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    name = "user_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = str(path)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # Last, so that its neighbours cannot shadow ours.
+    try:
+        # Not `import`: cached bytecode misses an edit made within the same second.
+        exec(compile(source, str(path), "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"{path.name} does not load: {explain(error)}. Mend it there.") from error
+    found = [
+        each
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, base) and each.__module__ == name
+    ]
+    if not found:
+        raise BadInput(
+            f"{path.name} defines no {base.__name__.lower()}. "
+            f"Add a class that inherits from studio.{base.__name__}."
+        )
+    return found[-1], hashlib.sha256(source).hexdigest()
+
+
+def explain(error: BaseException) -> str:
+    """The exception on one line, with the last place outside libraries that it passed."""
+    text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:400]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith(_LIBRARY_FOLDERS)]
+    return f"{text} ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else text

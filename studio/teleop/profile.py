@@ -1,0 +1,56 @@
+"""A user's gamepad settings: the dead zone, and which control drives which axis."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from studio.contracts.teleop import Axis
+from studio.home import damaged, read_document, update_document
+
+_FILE = "gamepad.json"
+MAX_DEAD_ZONE = 0.5
+
+
+@dataclass
+class GamepadProfile:
+    dead_zone: float = 0.12
+    controls: dict[str, str] = field(default_factory=dict)
+    """By `scene/axis`, where the user's choice differs from the scene's."""
+
+    @classmethod
+    def load(cls) -> "GamepadProfile":
+        stored = asdict(cls()) | read_document(_FILE)
+        zone, controls = stored["dead_zone"], stored["controls"]
+        if not (isinstance(zone, int | float) and 0 <= zone <= MAX_DEAD_ZONE):
+            raise damaged(_FILE, f"dead_zone must be from 0 to {MAX_DEAD_ZONE}")
+        if not (isinstance(controls, dict) and all(isinstance(c, str) for c in controls.values())):
+            raise damaged(_FILE, "controls must map axes to names")
+        return cls(zone, controls)
+
+    def save(self) -> None:
+        update_document(_FILE, asdict(self))
+
+    def control(self, scene: str, axis: Axis) -> str:
+        return self.controls.get(f"{scene}/{axis.name}", axis.gamepad)
+
+    def remap(self, scene: str, axis: Axis, control: str) -> None:
+        self.controls[f"{scene}/{axis.name}"] = control
+        if control == axis.gamepad:
+            del self.controls[f"{scene}/{axis.name}"]
+
+    def axes(
+        self, scene: str, axes: Sequence[Axis], controls: Mapping[str, float]
+    ) -> dict[str, float]:
+        """The scene's rate axes from a pad's raw controls."""
+        values = {}
+        for axis in axes:
+            if axis.kind == "rate":
+                control = self.control(scene, axis)
+                value = self._past_dead_zone(controls.get(control.removeprefix("-"), 0.0))
+                values[axis.name] = -value if value and control.startswith("-") else value
+        return values
+
+    def _past_dead_zone(self, value: float) -> float:
+        """Rescaled, so that the output rises from zero with no jump."""
+        beyond = abs(value) - self.dead_zone
+        return math.copysign(beyond / (1 - self.dead_zone), value) if beyond > 0 else 0.0
