@@ -1,0 +1,1 @@
+"""One folder a robot: its model, controllers and rules."""

@@ -1,0 +1,1 @@
+"""The pendubot of DFKI's RealAI leaderboard."""

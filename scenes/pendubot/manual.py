@@ -1,0 +1,33 @@
+"""Driving the pendubot by hand."""
+
+from collections.abc import Mapping, Sequence
+
+from numpy.typing import ArrayLike
+
+from scenes.pendubot.balance import CatchesAtTheTop
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Signal, State
+
+_NUDGE = 0.25  # The share of the operator's torque that is added while balancing.
+
+
+class Manual(CatchesAtTheTop):
+    """You give the shoulder torque. Push in time with the swing to pump it up."""
+
+    title = "Manual"
+    driven = True
+    signals = (Signal("holding"),)
+
+    strength = Parameter(1.5, "Torque at full input.", unit="N·m", range=(0, 6))
+    assist = Parameter(True, "Let LQR catch and hold it near the top.", label="Catch at the top")
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        torque = self.strength * teleop["shoulder"]
+        hold = self.catch(state)
+        self.holding &= self.assist
+        if hold is None or not self.assist:
+            return torque, 0.0
+        return hold[0] + _NUDGE * torque, hold[1]
+
+    def publish(self) -> Sequence[float]:
+        return (self.holding,)
