@@ -1,0 +1,31 @@
+"""Slow work off the window's thread, with its result delivered back on it."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from recordings.errors import StudioError
+
+T = TypeVar("T")
+
+
+class Background:
+    def __init__(self, failed: Callable[[str], None]) -> None:
+        self._failed = failed
+        self._pool = ThreadPoolExecutor(2, "background")
+        self._waiting: list[tuple[Future[Any], Callable[[Any], None]]] = []
+
+    def run(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        self._waiting.append((self._pool.submit(work), then))
+
+    def pump(self) -> None:
+        for finished in [pair for pair in self._waiting if pair[0].done()]:
+            self._waiting.remove(finished)
+            future, then = finished
+            try:
+                then(future.result())
+            except StudioError as error:
+                self._failed(str(error))
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)

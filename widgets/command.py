@@ -1,0 +1,83 @@
+"""`teleop-studio gui`"""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recordings.errors import Fault
+from studio.cli.main import has_display
+from studio.cli.options import SCENE_HELP, Assignments, ControllerName, parse_assignments
+
+# Qt aborts the process when its X11 plug-in lacks one of these, so look first.
+_X11_PACKAGES = {
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libEGL.so.1": "libegl1",
+}
+
+
+def gui(
+    scene: Annotated[str | None, typer.Argument(metavar="[SCENE]", help=SCENE_HELP)] = None,
+    controller: ControllerName = None,
+    assignments: Assignments = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where runs go.")] = None,
+) -> None:
+    """Open the window."""
+    _require_desktop()
+    gc.disable()  # Starting up makes little garbage, and searching for it delays the first frame.
+    from PySide6.QtWidgets import QApplication
+
+    from studio.contracts.spec import make_spec
+    from studio.home import runs_folder
+    from widgets.preferences import Preferences
+    from widgets.window import Window
+
+    application = QApplication.instance() or QApplication(["teleop-studio"])
+    preferences = Preferences()
+    spec = make_spec(scene or preferences.last_scene, controller, parse_assignments(assignments))
+    window = Window(spec, runs_folder(out), preferences)
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: window.close_soon())
+    window.show()
+    gc.freeze()
+    gc.enable()
+    application.exec()
+
+
+def _require_desktop() -> None:
+    if not has_display():
+        raise Fault("There is no display. Use a desktop, or run `teleop-studio trial pendubot`.")
+    default = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    if sys.platform != "linux" or not os.environ.get("QT_QPA_PLATFORM", default).startswith("xcb"):
+        return
+    if missing := [package for library, package in _X11_PACKAGES.items() if not _loads(library)]:
+        raise Fault(
+            "Qt needs system libraries that are missing. On Debian or Ubuntu run:\n"
+            f"sudo apt-get install {' '.join(missing)}"
+        )
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    if xcb.xcb_connection_has_error(connection):
+        raise Fault(
+            f"The display '{os.environ.get('DISPLAY', '')}' does not answer. "
+            "Check DISPLAY, or run `teleop-studio trial pendubot`."
+        )
+    # The connection stays open: an X server may restart when its last client leaves.
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,68 @@
+"""The docks around the viewport, and where they are at first."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QTabWidget, QWidget
+
+from widgets.parts import Panel, label, row
+
+DOCK_TITLES = ("Controller", "Scene", "Teleop", "Score", "Runs", "Plots")
+_AREA = Qt.DockWidgetArea
+
+
+class Dock(QDockWidget):
+    """Dragged by its heading, which can also hold a few controls."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.setObjectName(title.lower())
+        self._title = label(title.upper(), "heading")
+        self.heading = row(self._title, None)
+        self.heading.setContentsMargins(12, 8, 8, 4)
+        bar = QWidget()
+        bar.setObjectName("panel")
+        bar.setLayout(self.heading)
+        self.setTitleBarWidget(bar)
+        self.setWidget(Panel())
+        self.visibilityChanged.connect(self._leave_title_to_tab)
+
+    def fill(self, content: QWidget, scrolls: bool = True) -> None:
+        if scrolls:
+            area = QScrollArea(widgetResizable=True)
+            area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            area.setWidget(content)
+            content = area
+        if blank := self.widget():
+            blank.deleteLater()
+        self.setWidget(content)
+
+    def _leave_title_to_tab(self) -> None:
+        window = self.parentWidget()
+        if isinstance(window, QMainWindow):
+            self._title.setVisible(not window.tabifiedDockWidgets(self))
+
+
+def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
+    window.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
+    window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
+    window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+    places = {
+        _AREA.LeftDockWidgetArea: ("controller", "scene", "teleop"),
+        _AREA.RightDockWidgetArea: ("score", "runs"),
+        _AREA.BottomDockWidgetArea: ("plots",),
+    }
+    for area, names in places.items():
+        for name in names:
+            docks[name].setFloating(False)
+            window.addDockWidget(area, docks[name])
+            docks[name].show()
+    height = window.height()
+    heights = {"controller": 420, "scene": 420, "teleop": 150, "score": 420, "runs": height - 520}
+    if height < 1050:
+        window.tabifyDockWidget(docks["controller"], docks["scene"])
+        docks["controller"].raise_()
+        heights |= {"controller": height - 250, "scene": height - 250, "teleop": 150}
+    heights["plots"] = height // 4
+    window.resizeDocks(
+        [docks[name] for name in heights], [*heights.values()], Qt.Orientation.Vertical
+    )
+    window.resizeDocks([docks["teleop"], docks["score"]], [280, 350], Qt.Orientation.Horizontal)

@@ -1,0 +1,148 @@
+"""What floats over the viewport: the clock and state, messages, progress and the stop notice."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QVBoxLayout
+
+from studio.contracts.drawing import Camera
+from studio.runtime.messages import Mode
+from widgets.parts import button, label, row, set_tone
+from widgets.viewport import Viewport
+from widgets.workbench import ATTEMPTS_IN_A_ROW, Workbench
+
+_TONES = {
+    Mode.LIVE: "good",
+    Mode.RECORDING: "danger",
+    Mode.PAUSED: "warning",
+    Mode.STOPPED: "danger",
+}
+
+
+class Card(QFrame):
+    def __init__(self, tone: str = "") -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.setProperty("tone", tone)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(12, 8, 8, 8)
+        self.hide()
+
+
+class Overlay:
+    """Its widgets are children of the viewport, so the mouse reaches the view between them."""
+
+    def __init__(self, viewport: Viewport, bench: Workbench) -> None:
+        self._viewport, self._bench = viewport, bench
+        self._reviewing = ""
+        self.source, self.state = label("SIMULATION", "badge"), label("", "badge")
+        self.clock, self.hint = label("", "strong"), label("", "small")
+        self._cameras = QMenu(viewport)
+        self._cameras.aboutToShow.connect(self._list_cameras)
+        cameras = button("", "Choose a viewpoint", None, "camera", "flat")
+        cameras.setMenu(self._cameras)
+
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._message_card = Card("warning")
+        line = row(self.message, button("", "Dismiss", self.dismiss, "close", "flat"))
+        line.setStretch(0, 1)
+        self._message_card.column.addLayout(line)
+
+        self.activity, self._progress = label(), QProgressBar(maximum=100, textVisible=False)
+        self.cancel = button("Cancel", "Give this up", bench.cancel)
+        self._progress_card = Card()
+        self._progress_card.column.addLayout(row(self.activity, None, self.cancel))
+        self._progress_card.column.addWidget(self._progress)
+
+        self.clear_stop = button("Clear stop", "Let the robot move again", bench.clear_stop)
+        self._stop_card = Card("danger")
+        stopped = label("Stopped. Nothing is driven until you clear the stop.", "strong", wrap=True)
+        line = row(stopped, self.clear_stop)
+        line.setStretch(0, 1)
+        self._stop_card.column.addLayout(line)
+
+        layout = QVBoxLayout(viewport)
+        layout.setContentsMargins(12, 10, 12, 10)
+        layout.addLayout(row(self.source, self.state, self.clock, None, cameras, spacing=8))
+        layout.addWidget(self._message_card)
+        layout.addStretch()
+        for widget in (self._progress_card, self._stop_card, self.hint):
+            layout.addWidget(widget)
+        self.hint.setWordWrap(True)
+
+        bench.status_changed.connect(self._show_status)
+        bench.controller_changed.connect(self._show_status)
+        bench.preparing.connect(self._show_progress)
+        bench.failed.connect(self.tell)
+        bench.went_live.connect(self.dismiss)
+        self._show_status()
+
+    def tell(self, message: str, tone: str = "warning") -> None:
+        self.message.setText(message)
+        set_tone(self._message_card, tone)
+        self._message_card.show()
+
+    def dismiss(self) -> None:
+        self._message_card.hide()
+        self.message.clear()
+
+    def set_reviewing(self, source: str) -> None:
+        """`source` is where the run under review came from; empty for the live robot."""
+        self._reviewing = source
+        self._show_status()
+
+    def show_time(self, seconds: float) -> None:
+        status = self._bench.status
+        if status.run and not self._reviewing:
+            seconds = max(seconds - max(status.run_start, 0.0), 0.0)
+        self.clock.setText(f"{seconds:.1f} s")
+
+    def _show_status(self) -> None:
+        bench, status = self._bench, self._bench.status
+        self.source.setText((self._reviewing or "simulation").upper())
+        if self._reviewing:
+            state, tone = "REPLAY", "warning"
+        elif status.mode == Mode.RECORDING:
+            state, tone = "● REC" + (" TRIAL" if status.run == "trial" else ""), "danger"
+        elif status.mode == Mode.DISCONNECTED and bench.session.pid:
+            state, tone = "STARTING", ""
+        else:
+            state, tone = status.mode.upper(), _TONES.get(status.mode, "")
+        self.state.setText(state)
+        set_tone(self.state, tone)
+        self._stop_card.setVisible(status.mode == Mode.STOPPED)
+        self.hint.setText(self._hint())
+        self.hint.setVisible(bool(self.hint.text()))
+        if bench.attempts_left:
+            done = ATTEMPTS_IN_A_ROW - bench.attempts_left
+            self._show_progress(
+                done / ATTEMPTS_IN_A_ROW, f"Attempt {done + 1} of {ATTEMPTS_IN_A_ROW}"
+            )
+        elif not status.preparing:
+            self._progress_card.hide()
+
+    def _hint(self) -> str:
+        bench, status = self._bench, self._bench.status
+        if self._reviewing or status.mode == Mode.STOPPED:
+            return ""
+        if status.mode == Mode.PAUSED:
+            return "Paused. Space resumes."
+        if status.run:
+            return "R ends the recording." if status.run == "recording" else ""
+        keys = [
+            each[0] for axis in bench.scene.axes for each in (axis.negative, axis.positive) if each
+        ]
+        drive = f"Drive with {' '.join(keys)}  ·  " if keys else ""
+        return f"{drive}Enter starts a trial  ·  F1 for help"
+
+    def _show_progress(self, share: float, activity: str) -> None:
+        self.activity.setText(activity)
+        self._progress.setValue(round(100 * share))
+        self._progress_card.show()
+
+    def _list_cameras(self) -> None:
+        self._cameras.clear()
+        stage = self._viewport.stage
+        cameras: list[Camera | None] = [*stage.cameras] if stage else []
+        for camera in cameras or [None]:
+            action = self._cameras.addAction(camera.name if camera else "Default view")
+            action.triggered.connect(lambda _=False, to=camera: self._viewport.look_through(to))

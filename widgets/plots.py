@@ -1,0 +1,176 @@
+"""Plots of any of a run's channels against time, live or under review."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
+
+from recordings.run import TIME, Array, Channel, Run
+from widgets import theme
+from widgets.parts import button, clear, label, row
+
+LIVE_SECONDS = 10.0
+MOST_PLOTS = 4
+_LEGEND_ENTRIES = 3
+_SMALLEST_SPAN = 0.01
+_TITLES = {"action/sent": "Command", "action/requested": "Requested command"}
+
+
+def title(path: str) -> str:
+    group, _, name = path.partition("/")
+    prefix = "" if group in ("state", "signals") else f"{group} "
+    return _TITLES.get(path, (prefix + name).replace("_", " ").capitalize())
+
+
+def envelope(time: Array, values: Array, buckets: int) -> tuple[Array, Array]:
+    """Each bucket's least and greatest value, so that thinning a curve hides no spike."""
+    size = len(time) // buckets
+    if size < 3:
+        return time, values
+    # Buckets are tied to the clock, or a scrolling curve would shimmer.
+    step = (time[-1] - time[0]) / (len(time) - 1) or 1.0
+    starts = np.arange(-round(time[0] / step) % size, len(time), size)
+    extremes = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    return np.repeat(time[starts], 2), np.stack(extremes, axis=1).reshape(-1, values.shape[1])
+
+
+class Plot(QWidget):
+    """One channel. Pens are one pixel wide: Qt draws wider ones ten times more slowly."""
+
+    def __init__(self, channel: Channel, size: float) -> None:
+        super().__init__()
+        self._size = size
+        self.channel, colours = channel, theme.current()
+        self.view = pg.PlotWidget(background=colours.panel, enableMenu=False)
+        self.view.setMouseEnabled(False, False)
+        self.view.hideButtons()
+        self.view.disableAutoRange()
+        self.view.setMinimumSize(90, 70)
+        small = QFont(self.font())
+        small.setPixelSize(10)
+        for side in ("left", "bottom"):
+            axis = self.view.getAxis(side)
+            axis.setPen(colours.border)
+            axis.setTextPen(colours.muted)
+            axis.setStyle(tickFont=small, maxTickLevel=0, tickLength=3)
+            axis.setTickDensity(1.3)
+        self.view.getAxis("left").setWidth(32)
+        self.view.getAxis("bottom").tickStrings = lambda values, *_: [f"{v:g} s" for v in values]
+        self.view.addItem(pg.InfiniteLine(0, angle=0, pen=colours.border))
+        self.cursor_line = pg.InfiniteLine(0, pen=colours.muted)
+        self.view.addItem(self.cursor_line)
+        self.cursor_line.hide()
+
+        heading = row(label(title(channel.path), "strong"), label(channel.units[0], "small"), None)
+        legend = row(None, spacing=8)
+        self.curves = []
+        for index, name in enumerate(channel.names):
+            colour = colours.curves[index % len(colours.curves)]
+            self.curves.append(pg.PlotCurveItem(pen=QColor(colour), connect="finite"))
+            self.view.addItem(self.curves[-1])
+            if 1 < len(channel.names) <= _LEGEND_ENTRIES:
+                entry = label(name, "small")
+                entry.setStyleSheet(f"color: {colour}")
+                legend.addWidget(entry)
+        heading.addLayout(legend)
+        header = QWidget()
+        header.setLayout(heading)
+        header.setMinimumWidth(1)
+        heading.setContentsMargins(6, 0, 4, 0)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(header)
+        column.addWidget(self.view, 1)
+        self._times, self._low, self._high = (0.0, 0.0), 0.0, 0.0
+
+    def show_run(self, run: Run, times: tuple[float, float]) -> None:
+        time, values = envelope(run["time"], run[self.channel.path], max(self.width() // 2, 50))
+        for curve, column in zip(self.curves, values.T, strict=True):
+            curve.setData(time, column, connect="finite")
+        if times != self._times:
+            self._times = times
+            self.view.setXRange(*times, padding=0.01)
+        finite = values[np.abs(values) < 1e12]
+        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+        if self._size:
+            low, high = min(low, -self._size), max(high, self._size)
+        span = max(high - low, _SMALLEST_SPAN)
+        # The range has slack, so that the axis is calm and seldom needs drawing again.
+        if low < self._low or high > self._high or not 0 < self._high - self._low < 2.5 * span:
+            middle = (low + high) / 2
+            self._low, self._high = middle - 0.56 * span, middle + 0.56 * span
+            self.view.setYRange(self._low, self._high, padding=0)
+
+
+class Plots(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.plots: list[Plot] = []
+        self.wanted: list[str] = []
+        self.sizes: Mapping[str, float] = {}
+        self.picker: QPushButton = button("Signals", "Choose what to plot", None, "chart", "flat")
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self._list_channels)
+        self.picker.setMenu(self.menu)
+        self._channels: Mapping[str, Channel] = {}
+        self._last: tuple[Run, tuple[float, float]] | None = None
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+
+    def choose(self, paths: Sequence[str]) -> None:
+        self.wanted = list(paths)[-MOST_PLOTS:]
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        for plot in self.plots:
+            plot.view.close()
+        clear(self._row)
+        self.plots = [
+            Plot(self._channels[path], self.sizes.get(path, 0.0))
+            for path in self.wanted
+            if path in self._channels
+        ]
+        for plot in self.plots:
+            self._row.addWidget(plot, 1)
+            if self._last:
+                plot.show_run(*self._last)
+        if self._channels and not self.plots:
+            self._row.addWidget(label("Choose something to plot under Signals.", "muted"))
+
+    def show_live(self, recent: Run) -> None:
+        end = max(float(recent["time"][-1]), LIVE_SECONDS)
+        self._show(recent, (end - LIVE_SECONDS, end))
+        self.set_cursor(None)
+
+    def show_whole(self, run: Run) -> None:
+        start, end = float(run["time"][0]), float(run["time"][-1])
+        self._show(run, (start, max(end, start + 0.1)))
+
+    def set_cursor(self, time: float | None) -> None:
+        for plot in self.plots:
+            plot.cursor_line.setVisible(time is not None)
+            plot.cursor_line.setValue(time or 0.0)
+
+    def _show(self, run: Run, times: tuple[float, float]) -> None:
+        self._last, self._channels = (run, times), run.channels
+        available = [run.channels[path] for path in self.wanted if path in run]
+        if available != [plot.channel for plot in self.plots]:
+            self.rebuild()
+        else:
+            for plot in self.plots:
+                plot.show_run(run, times)
+
+    def _list_channels(self) -> None:
+        self.menu.clear()
+        for path in self._channels:
+            if path != TIME.path:
+                action = self.menu.addAction(title(path).replace("&", "&&"))
+                action.setCheckable(True)
+                action.setChecked(path in self.wanted)
+                action.triggered.connect(lambda on, path=path: self._toggle(path, on))
+
+    def _toggle(self, path: str, on: bool) -> None:
+        self.choose([*self.wanted, path] if on else [each for each in self.wanted if each != path])

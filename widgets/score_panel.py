@@ -1,0 +1,123 @@
+"""A run's score: every criterion with what it cost, and the run beside published results."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QGridLayout
+
+from recordings.errors import StudioError
+from recordings.score import Score, Term
+from studio.contracts.rules import Standing
+from studio.runtime.scoring import Result, open_run, score_run
+from studio.words import number, verdict
+from widgets.parts import RIGHT, Bar, Chooser, Panel, button, clear, label, row, set_tone
+from widgets.workbench import ATTEMPTS_IN_A_ROW, Workbench
+
+TONES = {"success": "good", "failed": "warning", "fault": "danger", "interrupted": "danger"}
+_NOTHING_YET = "Start a trial or record a demo, and its score appears here, criterion by criterion."
+
+
+class ScorePanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._result: Result | None = None
+        self.total, self.verdict = label(role="total"), label(role="badge")
+        self.note = label(role="small", wrap=True)
+        self.rules = Chooser("The rules to score by", bench.choose_rules, 7)
+        self.attempts = button(
+            f"Run {ATTEMPTS_IN_A_ROW} attempts",
+            "Make a leaderboard row, as fast as the simulation goes",
+            bench.run_attempts,
+            "trophy",
+        )
+        self.terms, self.board = QGridLayout(), QGridLayout()
+        for grid in (self.terms, self.board):
+            grid.setHorizontalSpacing(8)
+            grid.setVerticalSpacing(4)
+        self.terms.setColumnStretch(3, 1)
+        self.board.setColumnStretch(0, 1)
+        headline = row(self.total, self.verdict, None, self.rules, spacing=8)
+        headline.setAlignment(self.verdict, RIGHT)
+        self.column.addLayout(headline)
+        self.column.addWidget(self.note)
+        self.column.addLayout(self.terms)
+        self.column.addSpacing(4)
+        self.column.addLayout(self.board)
+        self.column.addWidget(self.attempts)
+        self.column.addStretch()
+        self._shown_rules = bench.rules
+        bench.run_saved.connect(self.show_result)
+        bench.scene_changed.connect(lambda: self.show_result(None))
+        bench.settings_changed.connect(self._follow_rules)
+        bench.status_changed.connect(lambda: self.attempts.setEnabled(not bench.busy))
+        self.show_result(None)
+
+    def show_result(self, result: Result | None) -> None:
+        bench, self._result, self._shown_rules = self._bench, result, self._bench.rules
+        self.rules.offer({each.name: each.name for each in bench.scene.rules}, bench.rules.name)
+        score = self._under_chosen_rules(result) if result else None
+        word = verdict(result.outcome, score) if result else ""
+        self.total.setText(number(score.total, 3) if score else "No score")
+        set_tone(self.total, "" if score else "empty")
+        self.verdict.setText(word.upper())
+        self.verdict.setVisible(bool(word))
+        set_tone(self.verdict, TONES.get(word, ""))
+        self.note.setText(
+            f"{result.message} {score.note}".strip() if result and score else _NOTHING_YET
+        )
+        self.note.setVisible(bool(self.note.text()))
+        self._show_terms(score.terms if score else ())
+
+        ours = (
+            [Standing.from_scores("This run", result.source, [score])] if result and score else []
+        )
+        if len(bench.attempts) > 1 and result in bench.attempts:
+            scores = [self._under_chosen_rules(attempt) for attempt in bench.attempts]
+            ours.append(Standing.from_scores(f"Your last {len(scores)}", ours[0].source, scores))
+        self._show_board(ours)
+
+    def _follow_rules(self) -> None:
+        if self._bench.rules is not self._shown_rules:
+            self.show_result(self._result)
+
+    def _under_chosen_rules(self, result: Result) -> Score:
+        scene, rules = self._bench.scene, self._bench.rules
+        if result.score.rules == rules.name:
+            return result.score
+        try:
+            run = open_run(result.file, type(scene))
+            return score_run(rules, run) if run.info.scene == scene.name else result.score
+        except StudioError as error:
+            return Score(rules.name, None, None, note=str(error))
+
+    def _show_terms(self, terms: Sequence[Term]) -> None:
+        clear(self.terms)
+        dearest = max((term.cost or 0.0 for term in terms), default=0.0) or 1.0
+        for line, term in enumerate(terms):
+            published = "\n".join(
+                f"{each.name} ({each.source}): {number(each.metrics.get(term.name))} {term.unit}"
+                for each in self._bench.rules.references
+            )
+            value = "unavailable" if term.value is None else number(term.value)
+            cost = "" if term.cost is None else f"−{number(term.cost, 3)}"
+            self.terms.addWidget(label(term.label, tip=published), line, 0)
+            self.terms.addWidget(label(value, tip=published), line, 1, RIGHT)
+            self.terms.addWidget(label(term.unit, "small"), line, 2)
+            self.terms.addWidget(Bar((term.cost or 0.0) / dearest), line, 3)
+            self.terms.addWidget(label(cost, "small", tip="What it cost the score"), line, 4, RIGHT)
+
+    def _show_board(self, ours: Sequence[Standing]) -> None:
+        clear(self.board)
+        rows = sorted([*ours, *self._bench.rules.references], key=lambda each: -(each.average or 0))
+        for column, heading in enumerate(("LEADERBOARD", "", "WON", "BEST", "AVG") if rows else ()):
+            tip = ("", "", "Successes in attempts", "The best attempt", "Failures count 0")[column]
+            cell = label(heading, "heading", tip=tip)
+            self.board.addWidget(cell, 0, column, *([RIGHT] if column > 1 else []))
+        for line, standing in enumerate(rows, start=1):
+            role = "strong" if standing in ours else ""
+            self.board.addWidget(label(standing.name, role), line, 0)
+            self.board.addWidget(label(standing.source, "small"), line, 1)
+            wins = f"{standing.successes}/{standing.attempts}"
+            figures = wins, number(standing.best, 3), number(standing.average, 3)
+            for column, text in enumerate(figures, start=2):
+                self.board.addWidget(label(text, role), line, column, RIGHT)

@@ -1,0 +1,43 @@
+"""The bottom row: how well the loop and the view keep up, the gamepad, and where runs go."""
+
+import time
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStatusBar
+
+from recordings.run import Run
+from widgets.parts import label, tooltip
+from widgets.viewport import Viewport
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.loop = label(tip="The control loop's measured rate, and its late ticks in 10 s")
+        self.view = label(tip="Frames are drawn only when something moves")
+        self.gamepad = label()
+        where = label()
+        shown = self.fontMetrics().elidedText(str(folder), Qt.TextElideMode.ElideLeft, 420)
+        where.setText(f"Runs: {shown}")
+        where.setToolTip(tooltip(str(folder)))
+        for widget in (self.loop, self.view, self.gamepad):
+            self.addWidget(widget)
+        self.addPermanentWidget(where)
+        self._frames, self._counted_at = 0, time.monotonic()
+
+    def refresh(self, recent: Run | None, viewport: Viewport, gamepad: str) -> None:
+        rate = "No control loop"
+        if recent and recent.rows > 1:
+            wall = recent["timing/wall"][-500:, 0]
+            late = recent["timing/late"].sum()
+            rate = f"{(len(wall) - 1) / (wall[-1] - wall[0]):.0f} Hz, {late:.0f} late"
+        self.loop.setText(rate)
+        now = time.monotonic()
+        fps = (viewport.frames - self._frames) / (now - self._counted_at)
+        self._frames, self._counted_at = viewport.frames, now
+        pace = f"{fps:.0f} fps" if fps else "Still"
+        self.view.setText(
+            "No 3-D view" if viewport.problem else f"{pace}, {viewport.quality} quality"
+        )
+        self.gamepad.setText(f"Gamepad: {gamepad or 'none'}")

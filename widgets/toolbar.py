@@ -1,0 +1,87 @@
+"""The top row: what is open, the run buttons, and Stop."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QWidget
+
+from studio.contracts.spec import TrialSpec, is_python_file
+from studio.runtime import registry
+from studio.runtime.messages import Mode
+from studio.teleop.bindings import SHORTCUTS
+from widgets.icons import set_icon
+from widgets.parts import Chooser, button, label, set_tone
+from widgets.workbench import Workbench
+
+
+class Toolbar(QToolBar):
+    def __init__(self, bench: Workbench, command: Callable[[str], None]) -> None:
+        super().__init__("Toolbar", movable=False)
+        self.setObjectName("toolbar")
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.toggleViewAction().setVisible(False)
+        self._bench = bench
+        self._files: dict[str, str] = {}
+        self.scene = Chooser("The robot and its task", lambda name: bench.open(TrialSpec(name)), 9)
+        self.robot = Chooser("Where the robot is", lambda name: None, 9)
+        self.robot.offer({"simulation": "Simulation"}, "simulation")
+        self.controller = Chooser("What runs a trial", self._choose_controller, 12)
+        choosers = {"Scene": self.scene, "Robot": self.robot, "Controller": self.controller}
+        for title, chooser in choosers.items():
+            self.addWidget(label(f" {title}", "muted"))
+            self.addWidget(chooser)
+        self.addSeparator()
+
+        def add(name: str, text: str, icon: str, role: str = "") -> QPushButton:
+            shortcut = next(each for each in SHORTCUTS if each.command == name)
+            made = button(
+                text, f"{shortcut.label} ({shortcut.key})", lambda: command(name), icon, role
+            )
+            self.addWidget(made)
+            return made
+
+        self.trial = add("trial", "Start trial", "play", "primary")
+        self.record = add("record", "Record", "record")
+        self.reset = add("reset", "Reset", "reset")
+        self.pause = add("pause", "Resume", "pause")
+        stretch = QWidget()
+        stretch.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(stretch)
+        self.stop = add("stop", "STOP", "stop", "stop")
+        for changing in (self.record, self.pause):
+            changing.ensurePolished()
+            changing.setMinimumWidth(changing.sizeHint().width())
+
+        bench.controller_changed.connect(self._show_choices)
+        bench.scene_changed.connect(self._show_choices)
+        bench.status_changed.connect(self._show_status)
+        self._show_choices()
+        self._show_status()
+
+    def _choose_controller(self, name: str) -> None:
+        self._bench.choose_controller(name)
+        self._show_choices()  # A file becomes the choice only once it has loaded.
+
+    def _show_choices(self) -> None:
+        scene, controller = self._bench.scene, self._bench.controller
+        scenes = {name: name.replace("-", " ").capitalize() for name in registry.names("scene")}
+        opened = self._bench.spec.scene
+        self.scene.offer(scenes | {opened: scene.title or scene.name}, opened)
+        if is_python_file(controller.name):
+            self._files[controller.name] = controller.title
+        own = {name: each.title or each.__name__ for name, each in scene.controllers.items()}
+        self.controller.offer(own | self._files, controller.name)
+
+    def _show_status(self) -> None:
+        status, busy = self._bench.status, self._bench.busy
+        running = status.mode not in (Mode.STOPPED, Mode.DISCONNECTED)
+        for chooser in (self.scene, self.robot, self.controller):
+            chooser.setEnabled(not busy)
+        self.trial.setEnabled(not busy and status.mode != Mode.STOPPED)
+        self.record.setEnabled(running)
+        self.record.setText("End" if status.run else "Record")
+        set_icon(self.record, "end" if status.run else "record", "danger")
+        set_tone(self.record, "danger" if status.run else "")
+        self.pause.setEnabled(running)
+        self.pause.setText("Resume" if status.mode == Mode.PAUSED else "Pause")
+        set_icon(self.pause, "play" if status.mode == Mode.PAUSED else "pause")

@@ -1,0 +1,211 @@
+"""The main window: it puts the panels together and gives them their pulse."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow
+
+from recordings.errors import StudioError
+from recordings.folder import JournalInUse
+from studio.contracts.spec import TrialSpec, is_python_file, make_spec
+from studio.runtime.messages import Mode
+from studio.runtime.scoring import Result, recover
+from widgets import theme
+from widgets.background import Background
+from widgets.display import Display
+from widgets.docks import DOCK_TITLES, Dock, arrange
+from widgets.icons import icon, recolour_icons
+from widgets.menus import add_menus
+from widgets.preferences import Preferences
+from widgets.status_bar import StatusBar
+from widgets.toolbar import Toolbar
+from widgets.tools import Tools
+from widgets.workbench import Workbench
+
+if TYPE_CHECKING:
+    from widgets.panels import Panels
+
+_FRAME_MS = 16
+_LAYOUT_VERSION = 1
+
+
+class Window(QMainWindow):
+    panels: "Panels"
+    """There from just after the first 3-D frame."""
+
+    def __init__(self, spec: TrialSpec, folder: Path, preferences: Preferences) -> None:
+        self.bench = bench = Workbench(spec, folder)
+        theme.apply(theme.THEMES.get(preferences.get("theme"), theme.DARK))
+        super().__init__()
+        self.setWindowTitle("Teleop Studio")
+        self.setWindowIcon(icon("logo"))
+        self.setAcceptDrops(True)
+        self.preferences = preferences
+        self.background = Background(bench.failed.emit)
+        self.display = Display(bench, self.background)
+        self.toolbar, self.status_bar = Toolbar(bench, self.command), StatusBar(folder)
+        self.docks = {title.lower(): Dock(title) for title in DOCK_TITLES}
+        self.tools = Tools(self)
+        self.commands: dict[str, Callable[[], None]] = {
+            "stop": bench.stop,
+            "trial": bench.start_trial,
+            "record": bench.toggle_recording,
+            "reset": bench.reset,
+            "pause": self._toggle_pause,
+        }
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status_bar)
+        self.setCentralWidget(self.display.viewport)
+        add_menus(self)
+        self._restore_layout()
+        self.display.viewport.set_quality(preferences.get("quality"))
+        self.display.viewport.setFocus()
+
+        self._ready, self._status_at = False, 0.0
+        # The first frame comes first; each of these then has a turn of the event loop.
+        self._start_up: list[Callable[[], None]] = [
+            self._add_panels,
+            self._add_plots,
+            lambda: self.panels.inputs.start_gamepad(),
+            self._recover,
+        ]
+        self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._frame)
+        self._timer.start()
+
+    def command(self, name: str) -> None:
+        """What a shortcut, a gamepad button and a toolbar button all come down to."""
+        if not self._ready:
+            return
+        self.commands[name]()
+        if name != "help":
+            self.panels.help.hide()
+
+    def open_file(self, path: Path) -> None:
+        """A run or log to review, a saved trial, or a controller."""
+        if self.bench.busy:
+            self.bench.failed.emit("A run is in progress. End it before opening a file.")
+        elif is_python_file(path.name):
+            self.bench.choose_controller(str(path.absolute()))
+        elif path.suffix.lower() == ".toml":
+            try:
+                self.bench.open(make_spec(path))
+            except StudioError as error:
+                self.bench.failed.emit(str(error))
+        else:
+            self.display.review(path)
+
+    def set_theme(self, name: str) -> None:
+        theme.apply(theme.THEMES[name])
+        self.preferences.set(theme=name)
+        recolour_icons(self)
+        self.display.viewport.invalidate()
+        self.bench.theme_changed.emit()
+
+    def set_quality(self, name: str) -> None:
+        self.display.viewport.set_quality(name)
+        self.preferences.set(quality=name)
+
+    def reset_layout(self) -> None:
+        arrange(self, self.docks)
+
+    def close_soon(self) -> None:
+        """Safe to call from a signal handler, in the middle of anything."""
+        QTimer.singleShot(0, self, self.close)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._timer.isActive():
+            return
+        self._timer.stop()
+        self.bench.close()
+        self.tools.close()
+        self.background.close()
+        if self._ready:
+            self.panels.close()
+        self.display.viewport.set_stage(None)
+        self.preferences.set(
+            scene=self.bench.scene.name,
+            geometry=_as_text(self.saveGeometry()),
+            layout=_as_text(self.saveState(_LAYOUT_VERSION)),
+        )
+        if dialog := QApplication.activeModalWidget():
+            dialog.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def _toggle_pause(self) -> None:
+        if self.display.reviewing:
+            self.display.timeline.toggle()
+        else:
+            self.bench.toggle_pause()
+
+    def _frame(self) -> None:
+        viewport = self.display.viewport
+        if self._start_up and viewport.has_painted:
+            self._start_up.pop(0)()
+        if not self._ready:
+            self.display.refresh()
+            return
+        inputs = self.panels.inputs
+        inputs.enabled = not self.display.reviewing
+        inputs.poll()
+        self.bench.pump()
+        self.background.pump()
+        if recent := self.display.refresh():
+            self.panels.refresh(recent)
+        if time.monotonic() - self._status_at > 1:
+            self._status_at = time.monotonic()
+            running = self.bench.status.mode not in (Mode.DISCONNECTED, Mode.PAUSED)
+            live = self.bench.session.recent(10) if running else None
+            self.status_bar.refresh(live, viewport, inputs.gamepad_name)
+
+    def _add_panels(self) -> None:
+        from widgets.panels import Panels
+
+        self.bench.reset()
+        self.panels, self._ready = Panels(self), True
+        if self.preferences.problem:
+            self.bench.failed.emit(self.preferences.problem)
+
+    def _add_plots(self) -> None:
+        heading = self.docks["plots"].heading
+        heading.setContentsMargins(12, 2, 8, 0)
+        heading.addWidget(self.display.add_plots().picker)
+
+    def _recover(self) -> None:
+        def report(found: list[Result | StudioError]) -> None:
+            self.panels.runs.rescan()
+            lines = [
+                f"Recovered {each.file.name}." if isinstance(each, Result) else str(each)
+                for each in found
+                if not isinstance(each, JournalInUse)
+            ]
+            if lines:
+                self.display.overlay.tell("\n".join(lines[:5]), tone="")
+
+        self.background.run(lambda: list(recover(self.bench.session.folder)), report)
+
+    def _restore_layout(self) -> None:
+        available = self.screen().availableSize()
+        self.resize((available * 0.85).expandedTo(QSize(1366, 768)).boundedTo(available))
+        self.restoreGeometry(_from_text(self.preferences.get("geometry")))
+        self.reset_layout()
+        self.restoreState(_from_text(self.preferences.get("layout")), _LAYOUT_VERSION)
+        self.toolbar.show()
+
+
+def _as_text(state: QByteArray) -> str:
+    return bytes(state.toBase64().data()).decode()
+
+
+def _from_text(text: str) -> QByteArray:
+    return QByteArray.fromBase64(text.encode(errors="replace"))
