@@ -1,0 +1,59 @@
+"""Keeps .venv in step with pyproject.toml and the pinned versions."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+_STAMP = VENV / "teleop-studio.json"
+_PACKAGES = ("backends", "recordings", "scenes", "studio", "widgets")
+
+
+class SetUpFailed(Exception):
+    pass
+
+
+def program(name: str) -> Path:
+    return VENV / "Scripts" / f"{name}.exe" if sys.platform == "win32" else VENV / "bin" / name
+
+
+def ensure(extras: set[str]) -> bool:
+    """True if anything had to be installed. Extras that are there already are kept."""
+    try:
+        stamp = json.loads(_STAMP.read_bytes())
+    except (OSError, ValueError):
+        stamp = {}
+    # A virtual environment works only where it was made.
+    usable = stamp.get("root") == str(ROOT) and program("python").exists()
+    present = set(stamp.get("extras", ())) if usable else set()
+    wanted = {"root": str(ROOT), "inputs": _fingerprint(), "extras": sorted(present | extras)}
+    if usable and stamp == wanted:
+        return False
+
+    news = "Updating .venv." if usable else "Setting up .venv, about 900 MB. This happens once."
+    print(news, file=sys.stderr)
+    if not usable:
+        remedy = "On Debian or Ubuntu run: sudo apt-get install python3-venv"
+        _step([sys.executable, "-m", "venv", "--clear", VENV], f"Cannot create .venv. {remedy}")
+    pip: list[str | Path] = [program("python"), "-m", "pip", "install", "-q", "-c", CONSTRAINTS]
+    project = f".[{','.join(sorted(present | extras))}]" if present | extras else "."
+    failure = "Cannot install the dependencies; pip says why above. Check the network and retry."
+    _step([*pip, "hatchling", "editables"], failure)
+    _step([*pip, "--no-build-isolation", "--editable", project], failure)
+    _step([program("python"), "-m", "compileall", "-q", *_PACKAGES], "The source does not compile.")
+    _STAMP.write_text(json.dumps(wanted), encoding="utf-8")
+    return True
+
+
+def _fingerprint() -> str:
+    inputs = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()
+    return hashlib.sha256(inputs).hexdigest()
+
+
+def _step(command: list[str | Path], failure: str) -> None:
+    if subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+        raise SetUpFailed(failure)

@@ -1,0 +1,60 @@
+import json
+import os
+from dataclasses import dataclass
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("MUJOCO_GL", "disable")
+
+import hypothesis
+import psutil
+import pytest
+from virtual_display import virtual_display
+
+from studio.cli.main import run
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def display():
+    with virtual_display() as variables:
+        os.environ.update(variables)
+        yield
+        from PySide6.QtWidgets import QApplication
+
+        if application := QApplication.instance():
+            application.shutdown()  # Before its X server goes.
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty home, and must leave no process behind."""
+    monkeypatch.setenv("TELEOP_STUDIO_HOME", str(tmp_path / "home"))
+    before = set(psutil.Process().children())
+    yield tmp_path / "home"
+    _, left = psutil.wait_procs(set(psutil.Process().children()) - before, timeout=3)
+    assert not left
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capfd):
+    def call(*arguments):
+        capfd.readouterr()
+        status = run([str(each) for each in arguments])
+        return Finished(status, *capfd.readouterr())
+
+    return call

@@ -1,0 +1,68 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from importlib import metadata
+
+import environment
+import pytest
+import system_packages
+
+from tests.support import ROOT, control_process
+
+
+def test_run_skips_set_up_and_keeps_standard_output_clean(tmp_path):
+    command = [sys.executable, ROOT / "run", "trial", "pendubot", "--out", "here", "--json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (json.loads(done.stdout)["successes"], done.stderr) == (1, "")
+    assert len(list(tmp_path.glob("here/*.h5"))) == 1
+
+
+def test_every_dependency_is_pinned_by_name_alone():
+    lines = [line for line in environment.CONSTRAINTS.read_text().splitlines() if line[0] != "#"]
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in lines)
+    pinned = {line.split("==")[0].lower().replace("_", "-") for line in lines}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["check"]
+    assert {re.match(r"[\w-]+", each)[0].lower() for each in wanted} <= pinned
+    assert not [each for each in metadata.distributions() if "opencv" in each.name]
+
+
+def test_without_root_the_install_line_is_shown(monkeypatch, capsys):
+    monkeypatch.setitem(system_packages._LIBRARIES, "libabsent.so.0", "libabsent0")
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    assert not system_packages.ensure(for_tests=False)
+    assert "libabsent0" in capsys.readouterr().err
+
+
+@pytest.mark.full
+@pytest.mark.timeout(600)
+def test_the_wheel_works_in_a_clean_environment(tmp_path, home):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "clean"], check=True)
+    programs = tmp_path / "clean" / "bin"
+    install = [
+        "install",
+        "-q",
+        "--no-compile",
+        "-c",
+        environment.CONSTRAINTS,
+        *tmp_path.glob("*.whl"),
+    ]
+    subprocess.run([programs / "pip", *install], check=True)
+
+    trial = [programs / "teleop-studio", "trial", "pendubot", "--json"]
+    assert json.loads(subprocess.check_output(trial, cwd=tmp_path))["average"] > 0.9
+    assert not (home / "cache").exists(), "the plan should come from the wheel"
+    with subprocess.Popen(
+        [programs / "teleop-studio"], cwd=tmp_path, stderr=subprocess.PIPE
+    ) as gui:
+        # The control process is started once the first frame has been drawn.
+        control_process(gui.pid)
+        subprocess.run(["xdotool", "search", "--sync", "--name", "Teleop Studio"], check=True)
+        gui.terminate()
+        assert b"Traceback" not in gui.communicate()[1]
+    assert gui.returncode == 0

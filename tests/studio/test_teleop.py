@@ -1,0 +1,47 @@
+import math
+
+import pytest
+
+from studio import Axis, BadInput
+from studio.runtime import registry
+from studio.teleop.bindings import check_keys, keyboard_axes
+from studio.teleop.mixer import Mixer
+from studio.teleop.profile import GamepadProfile
+
+WALK = Axis("walk", "Walk", ("S",), ("W",), "-lefty")
+TURN = Axis("turn", "Turn", ("A",), ("D",), "leftx")
+GRIP = Axis("grip", "Grip", kind="absolute")
+
+
+def test_held_keys_drive_their_axes_and_opposites_cancel():
+    assert keyboard_axes([WALK, TURN], {"W", "A"}) == {"walk": 1, "turn": -1}
+    assert keyboard_axes([WALK], {"W", "S"}) == {"walk": 0}
+
+
+def test_silence_zeroes_rates_and_holds_absolutes():
+    mixer = Mixer([WALK, GRIP])
+    mixer.update("a", {"walk": 0.8, "grip": 0.4, "other": 1}, stamp=0)
+    mixer.update("b", {"walk": 0.5}, stamp=0.3)
+    assert mixer.axes == {"walk": 1, "grip": 0.4}
+    mixer.expire(0.6)
+    assert mixer.axes == {"walk": 0.5, "grip": 0.4}
+    mixer.update("b", {"walk": math.nan}, stamp=0.7)
+    assert mixer.axes == {"walk": 0, "grip": 0.4}
+
+
+def test_no_key_has_two_meanings():
+    for name in registry.names("scene"):
+        check_keys(registry.load("scene", name).axes)
+    with pytest.raises(BadInput, match="key R means both"):
+        check_keys([Axis("raise", "Raise", (), ("R",))])
+
+
+def test_the_dead_zone_has_no_jump_and_remapping_is_saved():
+    profile = GamepadProfile(dead_zone=0.2)
+    outputs = [profile.axes("s", [WALK], {"lefty": raw})["walk"] for raw in (0.19, 0.21, -1)]
+    assert outputs == pytest.approx([0, -0.0125, 1])
+    profile.remap("s", WALK, "righttrigger")
+    profile.save()
+    assert GamepadProfile.load().axes("s", [WALK], {"righttrigger": 0.6}) == {
+        "walk": pytest.approx(0.5)
+    }

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QScrollArea
+
+from studio.rendering.quality import QualityGovernor
+from widgets.plots import envelope
+
+
+def test_the_mouse_orbits_pans_and_zooms(user):
+    viewport = user.window.display.viewport
+    camera = viewport.stage.camera
+
+    def drag(button):
+        before = np.array([camera.azimuth, camera.lookat[0], camera.distance])
+        user.point_at(viewport, 0.2, 0.4)
+        user.xdotool("mousedown", button)
+        user.point_at(viewport, 0.3, 0.45)
+        user.xdotool("mouseup", button)
+        user.until(lambda: (before != [camera.azimuth, camera.lookat[0], camera.distance]).any())
+        return (before != [camera.azimuth, camera.lookat[0], camera.distance]).tolist()
+
+    assert [drag(button) for button in (1, 2, 3)] == np.eye(3, dtype=bool).tolist()
+
+
+def test_control_drag_pushes_a_body_and_a_double_click_follows_it(user):
+    viewport = user.window.display.viewport
+    aspect = viewport.width() / viewport.height()
+    x = np.mean([x for x in np.linspace(0.4, 0.6, 200) if viewport.stage.pick(x, 0.7, aspect)])
+    user.point_at(viewport, x, 0.7)
+    user.xdotool("click", "--repeat", 2, "--delay", 20, 1)
+    user.until(lambda: viewport.stage.camera.trackbodyid == 2)
+    viewport.look_through(viewport.stage.cameras[0])
+    user.pass_time(0.6)
+    user.xdotool("keydown", "ctrl", "mousedown", 1)
+    user.point_at(viewport, x + 0.2, 0.7)
+    user.until(lambda: user.live("signals/tip") > 0.1)
+    user.xdotool("mouseup", 1, "keyup", "ctrl")
+    user.until(lambda: user.live("signals/tip") < 0.02)
+
+
+def test_it_still_draws_after_floating_resizing_and_twenty_models(user):
+    viewport = user.window.display.viewport
+    user.window.docks["plots"].setFloating(True)
+    user.window.resize(1400, 800)
+    for step in range(1, 21):
+        frames = viewport.frames
+        user.bench.set_values({"tip_load": step / 100})
+        user.until(lambda frames=frames: viewport.frames > frames)
+    picture = viewport.picture
+    assert not viewport.problem
+    assert len({picture.pixel(picture.width() // 2, y) for y in range(picture.height())}) > 5
+
+
+def test_the_signal_picker_adds_a_plot(user):
+    plots = user.window.display.plots
+    plots.menu.aboutToShow.emit()
+    next(action for action in plots.menu.actions() if action.text() == "Energy").trigger()
+    assert plots.plots[-1].channel.path == "signals/energy"
+    user.until(lambda: len(plots.plots[-1].curves[0].xData) > 10)
+
+
+def test_it_fits_a_small_laptop(user):
+    user.window.resize(1366, 700)
+    user.window.reset_layout()
+    user.click(user.window.panels.score.attempts)
+    user.until(lambda: len(user.results) > 1)
+    assert (user.window.width(), user.window.height()) == (1366, 700)
+    assert user.window.toolbar.stop.isVisible()
+    assert not any(
+        area.horizontalScrollBar().maximum() for area in user.window.findChildren(QScrollArea)
+    )
+
+
+def test_theme_layout_and_presets_are_remembered(launch):
+    first = launch()
+    first.window.set_theme("light")
+    first.window.docks["teleop"].hide()
+    first.bench.set_values({"headroom": 1.25})
+    first.window.panels.controller.presets.save_as("Mine & <yours>")
+    first.window.close()
+
+    second = launch()
+    assert second.window.palette().window().color().lightness() > 200
+    assert not second.window.docks["teleop"].isVisible()
+    chooser = second.window.panels.controller.presets.chooser
+    chooser.activated.emit(chooser.findText("Mine & <yours>"))
+    assert second.window.panels.controller.form.editors["headroom"].field.text() == "1.25"
+
+
+def test_damaged_settings_are_reported_and_kept(launch, home):
+    home.mkdir()
+    (home / "window.json").write_text("[")
+    user = launch()
+    assert "window.json cannot be read" in user.message
+    user.window.close()
+    assert (home / "window.json").read_text() == "["
+
+
+def test_quality_falls_until_it_keeps_up_and_does_not_hunt():
+    governor, seen = QualityGovernor(), []
+    costs = {"high": 0.1, "medium": 0.03, "smooth": 0.009}
+    for _ in range(300):
+        seen.append(governor.quality.name)
+        governor.record(costs[seen[-1]])
+    assert set(seen[100:]) == {"smooth"}
+
+
+def test_thinning_a_curve_keeps_its_spikes():
+    values = np.zeros((5000, 1))
+    values[1234], values[4000] = 7, -3
+    time, thinned = envelope(np.arange(5000) * 0.002, values, 100)
+    assert len(time) <= 202 and (thinned.min(), thinned.max()) == (-3, 7)
+    assert time[thinned.argmax()] == pytest.approx(2.468, abs=0.1)
