@@ -48,6 +48,8 @@ class RunInfo:
     settings: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     controller_hash: str = ""
+    hardware: dict[str, Any] = field(default_factory=dict)
+    """The bus and the calibration; empty in simulation."""
 
 
 @dataclass

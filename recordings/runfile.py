@@ -21,7 +21,7 @@ from recordings.score import Score, Term
 FORMAT_VERSION = 1
 MAX_DATASET_BYTES = 8 << 30
 _COMPRESS_FROM_BYTES = 1 << 20  # Below this, gzip costs more waiting than it saves in space.
-_JSON_ATTRIBUTES = ("settings", "versions")
+_JSON_ATTRIBUTES = ("settings", "versions", "hardware")
 _TEXT = h5py.string_dtype()
 _EVENT = np.dtype([("time", "f8"), ("kind", _TEXT), ("data", _TEXT)])
 _TERM = np.dtype(

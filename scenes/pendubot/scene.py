@@ -20,6 +20,7 @@ from scenes.pendubot.rules import REALAI_V1, REALAI_V2
 from studio.contracts.drawing import Camera, Line
 from studio.contracts.effect import Effect
 from studio.contracts.parameter import Parameter
+from studio.contracts.rig import Rig, Wire
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
@@ -28,6 +29,13 @@ if TYPE_CHECKING:
     import mujoco
 
 TICK = 0.002
+_RIG = Rig(
+    "cubemars",
+    921_600,
+    (Wire("shoulder", 3), Wire("elbow", 1, direction=-1)),
+    firmware="v1.1",
+    emulated_settings={"realistic": False},
+)
 _TRAIL_SECONDS = 1.6
 _TRAIL_POINTS = 130
 
@@ -94,9 +102,10 @@ class Pendubot(Scene):
         limits = {"shoulder": self.shoulder_limit, "elbow": self.elbow_limit}
         return Robot(
             "pendubot",
-            tuple(Joint(name) for name in limits),
+            tuple(Joint(name, positive="anticlockwise, seen from the front") for name in limits),
             tuple(Actuator(name, "torque", (-limit, limit)) for name, limit in limits.items()),
             TICK,
+            rig=_RIG,
         )
 
     def mjcf(self) -> str:

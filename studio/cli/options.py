@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,13 +19,23 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A scene or controller setting; repeatable."),
 ]
+PortName = Annotated[
+    str | None, typer.Option("--port", metavar="PORT", help="A serial port or a pyserial URL.")
+]
+RigFile = Annotated[
+    Path | None, typer.Option("--rig", metavar="FILE", help="Your own wiring, as TOML.")
+]
+Baud = Annotated[int | None, typer.Option("--baud", metavar="N", help="In place of the rig's.")]
+RobotName = Annotated[
+    str | None, typer.Option("--robot", metavar="NAME", help="Whose calibration to use.")
+]
 
 
-def parse_assignments(assignments: Sequence[str] | None) -> dict[str, str]:
+def parse_assignments(assignments: Sequence[str] | None, flag: str = "--set") -> dict[str, str]:
     settings = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
-            raise BadInput(f"'--set {assignment}' has no value. Write --set {key}=VALUE.")
+            raise BadInput(f"'{flag} {assignment}' has no value. Write {flag} {key}=VALUE.")
         settings[key.strip()] = value.strip()
     return settings

@@ -1,16 +1,24 @@
 """`teleop-studio trial`"""
 
+import collections
 import sys
+import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from recordings.errors import BadInput
 from studio.cli.options import (
     SCENE_HELP,
     AsJson,
     Assignments,
+    Baud,
     ControllerName,
+    PortName,
+    RigFile,
+    RobotName,
     RulesName,
     parse_assignments,
 )
@@ -26,11 +34,18 @@ def trial(
     duration: Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")] = None,
     realtime: Annotated[bool, typer.Option("--realtime", help="Keep to the clock.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where runs go.")] = None,
+    port: PortName = None,
+    arm: Annotated[bool, typer.Option("--arm", help="Let the robot on --port move.")] = False,
+    rig: RigFile = None,
+    baud: Baud = None,
+    robot: RobotName = None,
+    leader: Annotated[str | None, typer.Option(metavar="PORT", help="A leader arm.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run trials without the window, and save and score them."""
     from studio.cli.output import progress_bar, report
     from studio.contracts.spec import make_spec
+    from studio.hardware.link import Link, leader_of
     from studio.home import runs_folder
     from studio.runtime.experiment import find_scene
     from studio.runtime.scoring import Result, recover
@@ -38,6 +53,13 @@ def trial(
 
     spec = make_spec(scene, controller, parse_assignments(assignments), rules, seed, duration)
     chosen_rules = find_scene(spec.scene).find_rules(spec.rules)
+    if port and not arm:
+        raise BadInput("A trial on --port moves real motors. Clear the area, then add --arm.")
+    if not port and (arm or rig or baud or robot):
+        raise BadInput("--arm, --rig, --baud and --robot are for hardware. Name its --port.")
+    link = Link(port, str(rig or ""), baud, robot or "") if port else None
+    leader_link = leader_of(find_scene(spec.scene).name, leader) if leader else None
+    marks = _typed_marks() if link and sys.stdin and sys.stdin.isatty() else str
     folder = runs_folder(out)
     for leftover in recover(folder):
         if isinstance(leftover, Result):
@@ -45,10 +67,25 @@ def trial(
 
     results = []
     with progress_bar() as progress:
-        for result in run_attempts(spec, attempts, folder, realtime, progress):
+        for result in run_attempts(
+            spec, attempts, folder, realtime, progress, link, leader_link, marks
+        ):
             results.append(result)
             progress(len(results) / attempts, f"{len(results)} of {attempts} attempts")
     report(results, chosen_rules, as_json)
     if unfinished := [result.message for result in results if result.outcome != "completed"]:
         print(f"Error: {unfinished[0]}", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _typed_marks() -> Callable[[], str]:
+    typed: collections.deque[str] = collections.deque()
+
+    def listen() -> None:
+        with open(0, encoding="utf-8", closefd=False) as lines:
+            for line in lines:
+                typed.append({"s": "success", "f": "failure"}.get(line.strip().lower(), ""))
+
+    print("Ctrl-C stops. To judge a trial, type s or f and Enter.", file=sys.stderr)
+    threading.Thread(target=listen, daemon=True).start()
+    return lambda: typed.popleft() if typed else ""

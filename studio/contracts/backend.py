@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from recordings.run import Channel
-from studio.contracts.robot import State
+from studio.contracts.robot import Robot, State
 from studio.contracts.scene import Scene
 
 
@@ -27,6 +27,8 @@ class Backend(ABC):
 
     channels: Sequence[Channel] = ()
     """The backend's own columns in a run; `publish` fills them."""
+    stride = 1
+    """The ticks that pass with each `advance`; more than one on a slow bus."""
 
     @abstractmethod
     def open(self, scene: Scene, seed: int) -> None:
@@ -52,6 +54,14 @@ class Backend(ABC):
 
     def publish(self) -> Sequence[float]:
         return ()
+
+    def restrict(self, robot: Robot) -> Robot:
+        """The robot with any tighter limits that this backend knows of."""
+        return robot
+
+    def description(self) -> dict[str, Any]:
+        """What a run stores of the hardware: its bus and calibration."""
+        return {}
 
     def truth(self) -> Any:
         """The simulator's `MjData`, if there is one."""

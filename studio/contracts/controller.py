@@ -25,9 +25,11 @@ class Controller(Configurable):
         action_kind: `torque`, `position` or `thrust`, checked against the robot. None: any.
         driven: A person steers it, so it runs whenever the scene is open, not only in trials.
         needs_truth: It reads `state.truth`, and so is refused on hardware.
+        needs_leader: It reads `state.leader`, and so is refused without a leader arm.
         signals: What `publish` returns.
         scene: The scene, with its settings; set before `prepare`.
-        random: A generator made from the run's seed; set before `prepare`.
+        seed: The run's seed; set before `prepare`.
+        random: A generator made from it.
     """
 
     title: ClassVar[str] = ""
@@ -35,9 +37,11 @@ class Controller(Configurable):
     action_kind: ClassVar[str | None] = None
     driven: ClassVar[bool] = False
     needs_truth: ClassVar[bool] = False
+    needs_leader: ClassVar[bool] = False
     signals: tuple[Signal, ...] = ()
 
     scene: "Scene"
+    seed: int
     random: np.random.Generator
 
     def prepare(self, progress: Progress) -> None:

@@ -4,15 +4,27 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from recordings.run import Array, Channel
+from studio.contracts.rig import Rig
 
 
 @dataclass(frozen=True)
 class Joint:
-    """A hinge or slide with an encoder, named as in the model."""
+    """A hinge or slide with an encoder, named as in the model.
+
+    Attributes:
+        positive: Which way counts up, in words for whoever calibrates it: "towards the table".
+    """
 
     name: str
     unit: str = "rad"
     range: tuple[float, float] | None = None
+    positive: str = "in its positive direction"
+
+    @property
+    def instruction(self) -> str:
+        if self.range is None:
+            return f"turn it {self.positive}, by a quarter turn or so."
+        return f"move it {self.positive} first, to its end, and then to its other end."
 
 
 @dataclass(frozen=True)
@@ -22,12 +34,14 @@ class Actuator:
     Attributes:
         limits: Bounds on the *command*. For a soft servo they exceed the joint's range.
         joint: The joint that it drives, where that has another name.
+        max_rate: Radians a second at which a position command may move.
     """
 
     name: str
     kind: Literal["torque", "position", "thrust"]
     limits: tuple[float, float]
     joint: str = ""
+    max_rate: float | None = None
 
     @property
     def unit(self) -> str:
@@ -56,6 +70,7 @@ class Robot:
         sensors: Senses besides the encoders, each named after a sensor in the model.
         brake: How it stops. Position servos hold; torque motors damp with this gain, in
             N·m·s/rad, for `BRAKE_SECONDS` and then switch off.
+        rig: Its bus and IDs, if it exists as hardware.
     """
 
     name: str
@@ -64,6 +79,7 @@ class Robot:
     tick: float
     sensors: tuple[Signal, ...] = ()
     brake: float = 1.0
+    rig: Rig | None = None
 
     def driven_joints(self) -> list[int | None]:
         """For each actuator, the index of its joint."""
@@ -104,6 +120,7 @@ class State:
         position: One value a joint, not wrapped.
         stale: How many devices gave no fresh reply, so that their last one is repeated.
         truth: The simulator's `MjData`, for a controller with `needs_truth`; otherwise None.
+        leader: The joint positions of a leader arm, if one is connected.
     """
 
     time: float
@@ -112,3 +129,4 @@ class State:
     sensors: dict[str, Array] = field(default_factory=dict)
     stale: int = 0
     truth: Any = None
+    leader: Array | None = None

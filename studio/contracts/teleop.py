@@ -11,7 +11,8 @@ class Axis:
     Attributes:
         negative: Keys that pull it to -1, by Qt's names: `A`, `Left`.
         positive: Keys that pull it to +1.
-        gamepad: A stick, trigger or button by SDL's name, such as `leftx`; `-lefty` is inverted.
+        gamepad: A stick, trigger or button by SDL's name, such as `leftx`; `-lefty` is inverted,
+            and `righttrigger-lefttrigger` is one less the other.
         kind: When its source goes silent, a `rate` axis returns to zero; an `absolute` one holds.
     """
 

@@ -20,6 +20,10 @@ class DifferentialIk:
         self.low, self.high = ranges.T
         self._jacobian = np.zeros((6, model.nv))
 
+    def hold(self, joint: str, position: float) -> None:
+        """Set a joint that is not one of those that it moves."""
+        self._data.joint(joint).qpos[0] = position
+
     def pose(self, position: Array) -> tuple[Array, Array]:
         """The site's place and rotation matrix in the world."""
         self._data.qpos[self._positions] = position

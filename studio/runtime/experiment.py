@@ -14,6 +14,7 @@ import numpy as np
 import studio
 from recordings.errors import BadInput, Fault, StudioError, unknown
 from recordings.run import Run, RunInfo
+from studio.contracts.backend import Backend
 from studio.contracts.controller import Controller, Progress, Rest
 from studio.contracts.parameter import Parameter
 from studio.contracts.scene import Scene
@@ -71,6 +72,16 @@ class Experiment:
         controller = _make_controller(controller_class, self.scene, {}, self.spec.seed)
         return replace(self, controller=controller, controller_name=name, controller_hash="")
 
+    def require(self, simulated: bool, has_leader: bool) -> None:
+        """Refuse a controller that needs what is not there."""
+        name = self.controller_name
+        if self.controller.needs_truth and not simulated:
+            raise BadInput(f"{name} needs the simulator's truth. On hardware choose another.")
+        if self.controller.needs_leader and not has_leader:
+            raise BadInput(
+                f"{name} needs a leader arm. Choose its port under Hardware, or --leader."
+            )
+
     def prepare(self, progress: Progress) -> None:
         with _blaming(f"Preparing {self.controller_name}", Fault):
             self.controller.prepare(progress)
@@ -92,13 +103,13 @@ class Experiment:
                 return True
         return False
 
-    def run_info(self, backend: str, mode: str) -> RunInfo:
+    def run_info(self, backend: Backend, mode: str) -> RunInfo:
         import mujoco
 
         return RunInfo(
             scene=self.scene.name,
             controller=self.controller_name,
-            backend=backend,
+            backend=backend.name,
             seed=self.spec.seed,
             created=datetime.now().astimezone().isoformat(timespec="milliseconds"),
             rules=self.scene.find_rules(self.spec.rules).name,
@@ -112,6 +123,7 @@ class Experiment:
                 "python": platform.python_version(),
             },
             controller_hash=self.controller_hash,
+            hardware=backend.description(),
         )
 
 
@@ -176,7 +188,8 @@ def _make_controller(
     controller_class: type[Controller], scene: Scene, settings: Mapping[str, object], seed: int
 ) -> Controller:
     controller = controller_class()
-    controller.scene, controller.random = scene, np.random.default_rng([seed, 1])
+    controller.scene, controller.seed = scene, seed
+    controller.random = np.random.default_rng([seed, 1])
     controller.configure(settings)
     kinds = sorted({actuator.kind for actuator in scene.robot.actuators})
     if controller.action_kind is not None and [controller.action_kind] != kinds:

@@ -8,20 +8,23 @@ from typing import Any
 
 from recordings.errors import Fault, StudioError
 from recordings.journal import JournalWriter
-from recordings.run import Outcome
+from recordings.run import Array, Outcome
 from studio.contracts.controller import Progress
 from studio.contracts.spec import TrialSpec
+from studio.control.homing import Homing
+from studio.hardware.link import Link
 from studio.physics.model import compile_model
+from studio.physics.simulator import Simulator
 from studio.runtime import messages as m
-from studio.runtime import registry
 from studio.runtime.experiment import Experiment, describe_controller, find_scene
 from studio.runtime.jobs import Job
-from studio.runtime.loop import ControlLoop
 from studio.runtime.pacer import Pacer, set_realtime_priority
+from studio.runtime.station import Station
 from studio.runtime.telemetry import Telemetry
 from studio.runtime.user_code import explain
 
 HANG_SECONDS = 3.0
+ARMED_HANG_SECONDS = 0.3
 SILENT_JOB_SECONDS = 60.0
 _IDLE_TICK = 0.005
 _TICKS_PER_FLUSH = 200  # At full speed, the journal's timer alone would lag by many seconds.
@@ -31,7 +34,11 @@ class Host:
     def __init__(self, notify: Callable[[m.Notice], None], telemetry: Telemetry) -> None:
         self.finished = False
         self._notify, self._telemetry = notify, telemetry
-        self._loop = ControlLoop(registry.load("backend", "simulation")(), notify, telemetry)
+        self._station = Station(notify, telemetry)
+        self._loop = self._station.loop
+        self._links: tuple[Link | None, Link | None] = None, None
+        self._chosen: Experiment | None = None
+        self._homing: tuple[Homing, Callable[[], None]] | None = None
         self._pacer = Pacer()
         self._jobs: list[Job[Any]] = []
         self._setup: Job[Any] | None = None
@@ -40,7 +47,6 @@ class Host:
         self._closing: list[JournalWriter] = []
         self._driver: Experiment | None = None
         self._status = m.Status()
-        self._period = _IDLE_TICK
         self._realtime = True
         self._late = False
         self._ticks = 0
@@ -49,19 +55,30 @@ class Host:
     def step(self) -> None:
         """One tick, and the wait for the next."""
         loop = self._loop
-        self._telemetry.beat(SILENT_JOB_SECONDS if self._jobs else HANG_SECONDS)
         if self._jobs:
+            self._telemetry.beat(SILENT_JOB_SECONDS)
             self._tend_jobs()
-            self._report()
-            self._telemetry.beat(SILENT_JOB_SECONDS if self._jobs else HANG_SECONDS)
+        if self._homing and (self._homing[0].arrived or not loop.armed):
+            self._guarded(self._homing[1])
+            self._cancel_setup()
+        loop.stand_by(bool(self._jobs))
+        self._report()
+        hardware = self._station.hardware
+        in_lock_step = hardware is not None and hardware.lock_step
+        moving = hardware is not None and loop.armed and not in_lock_step
+        patience = ARMED_HANG_SECONDS if moving else HANG_SECONDS
+        self._telemetry.beat(SILENT_JOB_SECONDS if self._jobs else patience)
         loop.mixer.expire(time.monotonic())
-        if loop.mixer.touched and not (loop.journal or loop.stopped):
+        if loop.mixer.touched and not (loop.journal or loop.stopped or self._homing):
             self._give_back_to_driver()
-        loop.tick(self._late)
+        # How long this process idles must not show in an emulator that is to repeat exactly.
+        if not in_lock_step or loop.journal or loop.stopped or self._homing:
+            loop.tick(self._late)
         self._report()
         self._ticks += 1
         if self._realtime:
-            self._late = self._pacer.wait(self._period)
+            period = loop.period if loop.experiment else _IDLE_TICK
+            self._late = self._pacer.wait(period, catch_up=hardware is None)
         elif loop.journal and self._ticks % _TICKS_PER_FLUSH == 0:
             loop.journal.flush()
 
@@ -72,8 +89,9 @@ class Host:
     def shut_down(self, outcome: Outcome, message: str) -> None:
         self.finished = True
         self._loop.stop(outcome, message)
-        self._loop.backend.close()
+        self._telemetry.beat(HANG_SECONDS)
         self._report()
+        self._station.close()
         for journal in self._closing:
             journal.wait()
 
@@ -89,7 +107,12 @@ class Host:
             case m.ClearStop() if loop.stopped:
                 loop.clear_stop()
                 self._give_back_to_driver()
-            case m.Reset(spec):
+            case m.Arm() | m.Release() | m.SetZero() | m.Calibrate() if self._chosen:
+                self._telemetry.beat(SILENT_JOB_SECONDS)
+                self._give_back_to_driver()
+                self._station.handle(command, self._chosen)
+            case m.Reset(spec, link, leader):
+                self._links = link, leader
                 self._set_up(spec, None, realtime=True)
             case m.StartTrial(spec, journal, realtime):
                 self._set_up(spec, journal, realtime)
@@ -100,7 +123,7 @@ class Host:
                 loop.end_run(*(("completed", "") if whole else ("stopped", "It was ended early.")))
             case m.Cancel():
                 self._cancel_setup()
-            case m.Pause(paused) if not loop.stopped and self._realtime:
+            case m.Pause(paused) if self._realtime and not (loop.stopped or loop.status.hardware):
                 loop.paused = paused
             case m.SetParameter(name, value):
                 loop.set_parameter(name, value)
@@ -117,47 +140,76 @@ class Host:
                 self.shut_down("stopped", "The studio was closed.")
 
     def _set_up(self, spec: TrialSpec, journal: Path | None, realtime: bool) -> None:
-        """Prepare a reset or, given a journal, a trial. The robot stays live meanwhile."""
+        """Prepare a reset or, given a journal, a trial. A simulation stays live meanwhile."""
+        loop, (link, leader) = self._loop, self._links
 
-        def prepare(progress: Progress) -> tuple[Experiment, Experiment]:
+        def prepare(progress: Progress) -> tuple[Experiment, Experiment, Array | None]:
             chosen = Experiment.build(spec)
+            chosen.require(simulated=link is None, has_leader=leader is not None)
             compile_model(chosen.scene.mjcf(), chosen.scene.assets())
             driver = chosen.between_trials()
             driver.prepare(progress)
             if journal and chosen is not driver:
                 chosen.prepare(progress)
-            return driver, chosen if journal else driver
+            start = Simulator(chosen.scene, spec.seed).state.position if link and journal else None
+            return chosen, driver, start
 
-        def begin(experiments: tuple[Experiment, Experiment]) -> None:
-            self._driver, first = experiments
-            self._loop.reset(first)
-            self._period = first.scene.robot.tick
-            self._report()
-            if journal:
-                self._loop.begin_run(journal, "trial")
-                self._awaited = None
-                self._set_pace(realtime)
+        def begin(prepared: tuple[Experiment, Experiment, Array | None]) -> None:
+            chosen, driver, start = prepared
+            self._chosen, self._driver = chosen, driver
+            self._station.attach(chosen.scene, link, leader)
+            loop.reset(chosen if journal and start is None else driver)
+            self._station.tell(at_once=True)
             self._pacer.restart()
+            if journal and start is None:
+                self._begin_trial(journal, realtime)
+            elif journal and start is not None:
+                self._go_home(chosen, start, lambda: self._begin_trial(journal, realtime))
 
         self._cancel_setup()
-        self._loop.end_run("stopped", "The scene was reset.")
+        loop.end_run("stopped", "The scene was reset.")
         self._awaited = journal
         self._setup = self._start_job(prepare, begin)
+
+    def _go_home(self, chosen: Experiment, start: Array, then: Callable[[], None]) -> None:
+        loop, hardware = self._loop, self._station.hardware
+        if not (hardware and loop.armed):
+            raise Fault("The robot is not armed. Arm it first.")
+        hardware.clear_to_arm(chosen.ticks_per_act)
+        homing = Homing(chosen.scene.robot, start)
+        homing.scene = chosen.scene
+        loop.hand_over(replace(chosen, controller=homing, controller_name="homing"))
+
+        def arrive() -> None:
+            if loop.armed:
+                loop.reset(chosen)
+                then()
+
+        self._homing = homing, arrive
+        self._notify(m.Preparing(0.0, "Waiting for the robot to reach its start"))
+
+    def _begin_trial(self, journal: Path, realtime: bool) -> None:
+        self._report()
+        self._loop.begin_run(journal, "trial")
+        self._awaited = self._homing = None
+        self._set_pace(realtime)
 
     def _record(self, journal: Path) -> None:
         loop = self._loop
         try:
-            if loop.experiment and not (loop.journal or self._setup):
+            if loop.experiment and not (loop.journal or self._setup or self._homing):
                 loop.begin_run(journal, "recording")
         finally:
             if not (loop.journal and loop.journal.path == journal):
                 self._notify(m.RunClosed(journal))
 
     def _give_back_to_driver(self) -> None:
-        if self._driver and self._loop.experiment not in (None, self._driver):
-            self._loop.hand_over(self._driver)
+        loop = self._loop
+        if self._driver and not loop.journal and loop.experiment not in (None, self._driver):
+            loop.hand_over(self._driver)
 
     def _start_job(self, work: Callable[[Progress], Any], then: Callable[[Any], None]) -> Job[Any]:
+        self._loop.stand_by(True)
         self._telemetry.beat(SILENT_JOB_SECONDS)
         job = Job(work, then, lambda share, text: self._notify(m.Preparing(share, text)))
         self._jobs.append(job)
@@ -168,7 +220,9 @@ class Host:
             if job.done:
                 self._jobs.remove(job)
                 self._guarded(job.deliver)
-                if job is self._setup:
+                if job is self._setup and self._homing:
+                    self._setup = None
+                elif job is self._setup:
                     self._cancel_setup()
             elif time.monotonic() - job.heard_at > SILENT_JOB_SECONDS:
                 # A thread cannot be killed, so the process goes with it.
@@ -185,7 +239,9 @@ class Host:
             self._setup.cancelled = True
         if self._awaited:
             self._notify(m.RunClosed(self._awaited))
-        self._setup = self._awaited = None
+        if self._homing:
+            self._give_back_to_driver()
+        self._setup = self._awaited = self._homing = None
 
     def _set_pace(self, realtime: bool) -> None:
         if realtime != self._realtime:
@@ -206,7 +262,8 @@ class Host:
     def _report(self) -> None:
         """Tell the session what has changed."""
         status = self._loop.status
-        if self._setup:
+        self._station.tell()
+        if self._setup or self._homing:
             status = replace(status, preparing=True)
         if status != self._status:
             self._status = status

@@ -18,6 +18,7 @@ from studio.runtime.guard import Guard
 from studio.runtime.messages import Failed, Layout, Mode, Notice, Status
 from studio.runtime.telemetry import Telemetry
 from studio.runtime.user_code import explain
+from studio.teleop.leader import Leader
 from studio.teleop.mixer import Mixer
 
 _CLOCKS = struct.Struct("<2d")
@@ -49,10 +50,13 @@ class ControlLoop:
         self.mixer = Mixer(())
         self.paused = False
         self.stopped = False
+        self.armed = backend.simulated
+        self.standing_by = False
+        self.leader: Leader | None = None
         self.experiment: Experiment | None = None
         self._notify, self._telemetry = notify, telemetry
         self._run: _OpenRun | None = None
-        self._time = 0.0
+        self._time, self._last_fault = 0.0, ""
 
     @property
     def journal(self) -> JournalWriter | None:
@@ -60,24 +64,31 @@ class ControlLoop:
 
     @property
     def status(self) -> Status:
+        hardware, run = not self.backend.simulated, self._run
         if self.experiment is None:
-            return Status()
-        run = self._run
-        mode = Mode.RECORDING if run else Mode.LIVE
+            return Status(hardware=hardware)
+        mode = Mode.RECORDING if run else Mode.LIVE if self.armed else Mode.LIMP
         mode = Mode.STOPPED if self.stopped else Mode.PAUSED if self.paused else mode
-        name = self.experiment.controller_name
-        return Status(mode, name, run.mode, run.start) if run else Status(mode, name)
+        name, armed = self.experiment.controller_name, hardware and self.armed
+        kind, start = (run.mode, run.start) if run else ("", 0.0)
+        return Status(mode, name, kind, start, False, hardware, armed)
+
+    @property
+    def period(self) -> float:
+        """Seconds from one tick to the next."""
+        return self._robot.tick * self.backend.stride
 
     def reset(self, experiment: Experiment) -> None:
         """Put the scene at its start, in the hands of a prepared controller. A stop stays on."""
         self.end_run("stopped", "The scene was reset.")
         scene = experiment.scene
+        self.experiment = None  # If the backend does not open, it stays disconnected.
         self.backend.open(scene, experiment.spec.seed)
         self.paused, self._time, self._wall_start = False, 0.0, time.perf_counter()
         self.mixer = Mixer(scene.axes)
         self._robot = scene.robot
         self._model = model_attachments(scene.mjcf(), scene.assets())
-        self._guard = Guard(self._robot)
+        self._guard = Guard(self.backend.restrict(self._robot))
         self._truth = self.backend.truth()
         self._requested = self._sent = [0.0] * len(self._robot.actuators)
         self.hand_over(experiment)
@@ -98,6 +109,7 @@ class ControlLoop:
             *_TIMING,
             *self._robot.state_channels(),
             *self.backend.channels,
+            *([self.leader.channel] if self.leader else []),
             *(signal.channel("signals") for signal in scene.signals),
             *self._robot.action_channels(),
             *(Signal(axis.name).channel("teleop") for axis in scene.axes),
@@ -113,7 +125,9 @@ class ControlLoop:
         assert self.experiment is not None
         if self.stopped:
             raise Fault("The robot is stopped. Clear the stop first.")
-        info = self.experiment.run_info(self.backend.name, mode)
+        if mode == "trial" and not self.armed:
+            raise Fault("The robot is not armed. Arm it first.")
+        info = self.experiment.run_info(self.backend, mode)
         attachments = self._model | self.backend.attachments()
         writer = JournalWriter(journal, info, self._channels, attachments)
         self._run = _OpenRun(writer, mode, -1.0, 0.0)
@@ -127,12 +141,25 @@ class ControlLoop:
 
     def stop(self, outcome: Outcome = "stopped", message: str = "Stop was pressed.") -> None:
         """Make the robot safe and end the run. This holds until `clear_stop`."""
-        self.stopped, self.paused = True, False
+        self.stopped, self.paused, self.armed = True, False, self.backend.simulated
+        if self.experiment:
+            self.backend.stop()
+            self.backend.push(None)
         self._log("fault" if outcome == "fault" else "stop", message=message)
         self.end_run(outcome, message)
-        if self.experiment:
-            self.backend.push(None)
-            self.backend.stop()
+
+    def arm(self) -> None:
+        """Let hardware move. The caller has checked that it may."""
+        if self.stopped:
+            raise Fault("The robot is stopped. Clear the stop first.")
+        self.armed, self._needs_reset, self._ticks_to_act = True, True, 0
+
+    def stand_by(self, waiting: bool) -> None:
+        """Keep hardware safe, without disarming it, while this process may be too busy to tick."""
+        if waiting != self.standing_by and not self.backend.simulated:
+            self.standing_by, self._needs_reset, self._ticks_to_act = waiting, True, 0
+            if waiting and self.experiment:
+                self.backend.stop()
 
     def clear_stop(self) -> None:
         self.stopped, self._needs_reset, self._ticks_to_act = False, True, 0
@@ -142,11 +169,15 @@ class ControlLoop:
             self._log("parameter", name=name, value=value)
 
     def push(self, push: Push | None) -> None:
-        self.backend.push(push)
-        self._log("push", push=push and asdict(push))
+        if self.backend.simulated:
+            self.backend.push(push)
+            self._log("push", push=push and asdict(push))
 
     def mark(self, label: str) -> None:
         self._log("mark", label=label)
+        # No sensor may see whether a real task is done, so the operator's verdict ends the trial.
+        if label in ("success", "failure") and self.status.hardware and self.status.run == "trial":
+            self.end_run("completed")
 
     def tick(self, late: bool = False) -> None:
         if self.experiment is None or self.paused:
@@ -159,7 +190,9 @@ class ControlLoop:
                 self.experiment = None  # It fails with nobody in control, so it always would.
             else:
                 self.stop("fault", str(fault))
-            self._notify(Failed(fault))
+            if self.experiment or str(fault) != self._last_fault:
+                self._notify(Failed(fault))
+            self._last_fault = str(fault)
 
     def _tick(self, late: bool) -> None:
         backend, run = self.backend, self._run
@@ -172,6 +205,9 @@ class ControlLoop:
         for sensor in self._robot.sensors:
             row += state.sensors[sensor.name].tolist()
         row += backend.publish()
+        if self.leader:
+            state.leader = self.leader.position
+            row += state.leader.tolist()
         state.truth = self._truth
         row += self._scene.publish(state)
         if run and run.start < 0:
@@ -180,19 +216,20 @@ class ControlLoop:
         over = acting and run is not None and run.mode == "trial" and self._trial_is_over(state)
         self._time = now
 
-        if self.stopped:
+        if self.stopped or self.standing_by or not self.armed:
+            self._ticks_to_act = 0
             self._requested = self._sent = self._robot.rest_action(state.position)
         else:
             if acting:
                 self._act(state)
                 self._ticks_to_act = self._ticks_per_act
-            self._ticks_to_act -= 1
+            self._ticks_to_act -= backend.stride
             backend.write(self._sent)
 
         body = self._pack(*row, *self._requested, *self._sent, *self.mixer.row, *self._signals)
         if self._telemetry:
             self._telemetry.append(_CLOCKS.pack(now, wall - self._wall_start) + body)
-        if acting or self.stopped:
+        if acting:
             self._late = self._stale = 0
         if run and acting:
             run.journal.add_row(_CLOCKS.pack(now - run.start, wall - run.wall_start) + body)
@@ -214,9 +251,13 @@ class ControlLoop:
         try:
             if self._needs_reset:
                 self._needs_reset = False
+                period = self._robot.tick * max(self._ticks_per_act, self.backend.stride)
+                self._guard.start(self._robot.rest_action(state.position), period)
                 controller.reset(state)
             action = controller.act(state, self.mixer.axes)
             signals = list(map(float, controller.publish()))
+        except StudioError:
+            raise
         except (Exception, SystemExit) as error:
             raise Fault(
                 f"The controller raised {explain(error)} at {state.time:.3f} s. "

@@ -8,13 +8,17 @@ from typing import Any, TypeAlias
 from recordings.errors import StudioError
 from recordings.run import Channel
 from studio.contracts.backend import Push
+from studio.contracts.hardware import Connection
 from studio.contracts.spec import TrialSpec
+from studio.hardware.calibration import Calibration
+from studio.hardware.link import BusReport, Link
 from studio.runtime.experiment import ControllerInfo
 from studio.runtime.scoring import Result
 
 
 class Mode(StrEnum):
     DISCONNECTED = "disconnected"
+    LIMP = "limp"
     LIVE = "live"
     RECORDING = "recording"
     PAUSED = "paused"
@@ -23,9 +27,29 @@ class Mode(StrEnum):
 
 @dataclass(frozen=True)
 class Reset:
-    """Put the scene at its start, live."""
+    """Put the scene at its start, live; or with a `link`, connect to it and move nothing."""
 
     spec: TrialSpec
+    link: Link | None = None
+    leader: Link | None = None
+
+
+@dataclass(frozen=True)
+class Arm: ...
+
+
+@dataclass(frozen=True)
+class Release:
+    """Switch torque off."""
+
+
+@dataclass(frozen=True)
+class SetZero: ...
+
+
+@dataclass(frozen=True)
+class Calibrate:
+    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -101,6 +125,10 @@ class Quit: ...
 
 Command: TypeAlias = (
     Reset
+    | Arm
+    | Release
+    | SetZero
+    | Calibrate
     | StartTrial
     | StartRecording
     | EndRecording
@@ -126,6 +154,8 @@ class Status:
     """`trial` or `recording` while a run is open, even if paused."""
     run_start: float = 0.0
     preparing: bool = False
+    hardware: bool = False
+    armed: bool = False
 
 
 @dataclass(frozen=True)
@@ -149,6 +179,12 @@ class Described:
 
 
 @dataclass(frozen=True)
+class BusNews:
+    connection: Connection
+    report: BusReport
+
+
+@dataclass(frozen=True)
 class Failed:
     error: StudioError
 
@@ -167,4 +203,6 @@ class RunSaved:
     result: Result | None
 
 
-Notice: TypeAlias = Status | Layout | Preparing | Described | Failed | RunClosed | RunSaved
+Notice: TypeAlias = (
+    Status | Layout | Preparing | Described | BusNews | Failed | RunClosed | RunSaved
+)

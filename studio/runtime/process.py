@@ -14,11 +14,11 @@ import time
 from pathlib import Path
 from typing import IO
 
-from studio.runtime.host import SILENT_JOB_SECONDS, Host
+from studio.runtime.host import ARMED_HANG_SECONDS, SILENT_JOB_SECONDS, Host
 from studio.runtime.messages import Command, Notice, Quit
 from studio.runtime.telemetry import Telemetry
 
-_ORPHAN_SECONDS = 1.0  # How long a hung loop may outlive its session.
+_ALONE = "The studio's process died."
 _SWITCH_SECONDS = 0.0005  # How long another thread may keep the loop waiting.
 
 
@@ -28,7 +28,6 @@ def main(ring: Path) -> None:
     telemetry.unlink()
     commands: collections.deque[Command | None] = collections.deque()
     notices: queue.SimpleQueue[Notice | None] = queue.SimpleQueue()
-    threading.Thread(target=_receive, args=(inbound, commands), daemon=True).start()
     sender = threading.Thread(target=_send, args=(outbound, notices), daemon=True)
     sender.start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the session's to handle.
@@ -37,15 +36,16 @@ def main(ring: Path) -> None:
     gc.freeze()  # Keeps the imports out of every later collection, and so its pauses short.
 
     host = Host(notices.put, telemetry)
+    threading.Thread(target=_receive, args=(inbound, commands, host), daemon=True).start()
     while not host.finished:
         if not commands:
             host.step()
         elif (command := commands.popleft()) is None:
-            host.shut_down("interrupted", "The studio's process died.")
+            host.shut_down("interrupted", _ALONE)
         else:
             host.handle(command)
     notices.put(None)
-    sender.join(_ORPHAN_SECONDS)
+    sender.join(1.0)
     os._exit(0)  # Not waiting for any thread that a user's controller has started.
 
 
@@ -58,13 +58,15 @@ def _claim_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
     return inbound, outbound
 
 
-def _receive(pipe: IO[bytes], commands: collections.deque[Command | None]) -> None:
+def _receive(pipe: IO[bytes], commands: collections.deque[Command | None], host: Host) -> None:
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             commands.append(pickle.load(pipe))
     commands.append(None)
-    time.sleep(_ORPHAN_SECONDS)
-    os._exit(1)
+    time.sleep(ARMED_HANG_SECONDS)
+    if not host.finished:  # The loop is hung, and nobody else is left to stop the robot.
+        host.shut_down("interrupted", _ALONE)
+        os._exit(1)
 
 
 def _send(pipe: IO[bytes], notices: "queue.SimpleQueue[Notice | None]") -> None:

@@ -1,29 +1,23 @@
 """The control process as seen from outside: commands in, notices and telemetry out."""
 
 import contextlib
-import os
-import pickle
 import queue
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from recordings.errors import Fault, StudioError
 from recordings.folder import new_journal_path
 from recordings.run import Run
+from studio.contracts.hardware import Hardware
 from studio.contracts.scene import Scene
 from studio.contracts.spec import TrialSpec
+from studio.hardware.link import BusReport, Link
 from studio.runtime import messages as m
+from studio.runtime import registry
+from studio.runtime.child import ControlProcess, Ending
+from studio.runtime.experiment import find_scene, make_scene
 from studio.runtime.scoring import finish_run
-from studio.runtime.telemetry import Telemetry
-
-_WATCH_SECONDS = 0.05
-_START_SECONDS = 60.0
-_QUIT_SECONDS = 1.5
 
 
 class Session:
@@ -37,8 +31,10 @@ class Session:
         self._notices: queue.SimpleQueue[m.Notice] = queue.SimpleQueue()
         self._saver = ThreadPoolExecutor(1, "saver")
         self._unsaved: dict[Path, type[Scene]] = {}
-        self._child: _Child | None = None
+        self._child: ControlProcess | None = None
         self._layout: m.Layout | None = None
+        self._rescue: Callable[[], BusReport] | None = None
+        self._reset: m.Reset | None = None
 
     def __enter__(self) -> "Session":
         return self
@@ -55,7 +51,13 @@ class Session:
             if self._child:
                 self._child.close()
             self._layout = None
-            self._child = _Child(self._on_notice, self._on_exit)
+            self._child = ControlProcess(self._on_notice, self._on_exit)
+            if self._reset and not isinstance(command, m.Reset):
+                self._child.send(self._reset)  # A new process must learn which robot is meant.
+        if isinstance(command, m.Reset):
+            self._reset = command
+        elif isinstance(command, m.Arm) and self._reset and self._reset.link:
+            self._rescue = _rescuer(self._reset.spec, self._reset.link)
         if self._child:
             self._child.send(command)
 
@@ -107,10 +109,16 @@ class Session:
             self._layout = notice
         self._notices.put(notice)
 
-    def _on_exit(self, ending: "_Ending") -> None:
+    def _on_exit(self, ending: Ending) -> None:
+        rescue, self._rescue, aftermath = self._rescue, None, ""
+        if rescue and not ending.clean:
+            try:
+                aftermath = rescue().stop_problem or "The robot was stopped, and has confirmed it."
+            except StudioError as error:
+                aftermath = f"The robot could not be stopped, so switch its power off. {error}"
         self._notices.put(m.Status())
-        if ending.message:
-            self._notices.put(m.Failed(Fault(ending.message)))
+        if message := f"{ending.message}\n{aftermath}".strip():
+            self._notices.put(m.Failed(Fault(message)))
         for journal in list(self._unsaved):
             self._save(journal, ending.message if ending.hung else "")
 
@@ -128,91 +136,8 @@ class Session:
             self._saver.submit(save, scene)
 
 
-@dataclass(frozen=True)
-class _Ending:
-    message: str = ""
-    hung: bool = False
-
-
-class _Child:
-    """One life of the control process."""
-
-    def __init__(
-        self, on_notice: Callable[[m.Notice], None], on_exit: Callable[[_Ending], None]
-    ) -> None:
-        self.telemetry = Telemetry.create()
-        # -P keeps a folder called `scenes` or `studio` in the working directory off the path.
-        command = [sys.executable, "-P", "-m", "studio.runtime.process", str(self.telemetry.path)]
-        self.process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"} | dict(os.environ),
-            start_new_session=True,
-        )
-        self._outbox: queue.SimpleQueue[m.Command | None] = queue.SimpleQueue()
-        self._closed = False
-        self._listener = threading.Thread(target=self._listen, args=(on_notice,), daemon=True)
-        self._watcher = threading.Thread(target=self._watch, args=(on_exit,), daemon=True)
-        self._listener.start()
-        self._watcher.start()
-        threading.Thread(target=self._talk, daemon=True).start()
-
-    @property
-    def alive(self) -> bool:
-        return self.process.poll() is None
-
-    def send(self, command: m.Command) -> None:
-        if self.alive:
-            self._outbox.put(command)
-
-    def close(self) -> None:
-        if self._closed:
-            return
-        self._closed = True
-        self.send(m.Quit())
-        self._watcher.join(_QUIT_SECONDS)
-        self.process.kill()
-        self._watcher.join()
-        self.telemetry.close()
-
-    def _talk(self) -> None:
-        assert self.process.stdin
-        with contextlib.suppress(OSError), self.process.stdin as pipe:
-            while (command := self._outbox.get()) is not None:
-                pipe.write(pickle.dumps(command))
-                pipe.flush()
-
-    def _listen(self, on_notice: Callable[[m.Notice], None]) -> None:
-        assert self.process.stdout
-        with contextlib.suppress(EOFError, pickle.UnpicklingError), self.process.stdout as pipe:
-            while True:
-                on_notice(pickle.load(pipe))
-
-    def _watch(self, on_exit: Callable[[_Ending], None]) -> None:
-        ending = self._wait_for_ending()
-        self._outbox.put(None)
-        self._listener.join(_QUIT_SECONDS)
-        self.telemetry.unlink()
-        on_exit(ending)
-
-    def _wait_for_ending(self) -> _Ending:
-        # Silence is counted in looks, not by the clock, so that a laptop's sleep is no hang.
-        last_beat, silence = 0, 0.0
-        while True:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                code = self.process.wait(_WATCH_SECONDS)
-                if code == 0 or self._closed:
-                    return _Ending()
-                cause = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-                return _Ending(f"The control process {cause}. Reset the scene to go on.")
-            beat, patience = self.telemetry.pulse()
-            last_beat, silence = beat, silence + _WATCH_SECONDS if beat == last_beat else 0.0
-            if silence > (patience or _START_SECONDS):
-                self.process.kill()
-                self.process.wait()
-                return _Ending(
-                    f"The controller hung: no answer for {patience:g} s, so it was ended. "
-                    "Look for an endless loop, or move slow work to prepare().",
-                    hung=True,
-                )
+def _rescuer(spec: TrialSpec, link: Link) -> Callable[[], BusReport]:
+    """Made when arming, so that nothing is left to import when the time comes."""
+    robot = make_scene(find_scene(spec.scene), spec.settings).robot
+    hardware: Hardware = registry.load("backend", "serial")(link)
+    return lambda: hardware.rescue(robot)

@@ -1,21 +1,22 @@
 """Trials without a window."""
 
-from collections.abc import Iterator, Mapping
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recordings.errors import BadInput, Fault, StorageFault, StudioError
+from recordings.errors import BadInput
 from recordings.folder import new_journal_path
 from studio.contracts.controller import Progress
 from studio.contracts.spec import TrialSpec, is_python_file, make_spec
+from studio.hardware.link import LOCK_STEP, Link
 from studio.home import runs_folder
 from studio.runtime import registry
-from studio.runtime.experiment import Experiment, find_scene
+from studio.runtime.conductor import Conductor
+from studio.runtime.experiment import Experiment
 from studio.runtime.loop import ControlLoop
-from studio.runtime.messages import ClearStop, Failed, Preparing, RunSaved
 from studio.runtime.scoring import Result, finish_run
-from studio.runtime.session import Session
 
 
 def run_trial(
@@ -59,23 +60,33 @@ def run_attempts(
     folder: Path,
     realtime: bool = False,
     progress: Progress = lambda share, activity: None,
+    link: Link | None = None,
+    leader: Link | None = None,
+    marks: Callable[[], str] = lambda: "",
 ) -> Iterator[Result]:
-    """Attempt k has the seed `spec.seed + k`."""
+    """Attempt k has the seed `spec.seed + k`. Giving a `link` arms that robot."""
     if attempts < 1:
         raise BadInput(f"The number of attempts must be 1 or more, not {attempts}.")
     specs = (replace(spec, seed=spec.seed + attempt) for attempt in range(attempts))
     # A user's code gets a process of its own, which can be ended if it hangs or crashes.
-    if realtime or is_python_file(spec.controller) or is_python_file(spec.scene):
-        with Session(folder) as session:
-            for each in specs:
-                yield _run_in_session(session, each, realtime, progress)
-    else:
+    if not (
+        link or leader or realtime or is_python_file(spec.controller) or is_python_file(spec.scene)
+    ):
+        yield from (_run_here(each, folder, progress) for each in specs)
+        return
+    paced = not link.port.startswith(LOCK_STEP) if link else realtime or leader is not None
+    with contextlib.closing(Conductor(folder, progress, marks)) as conductor:
+        if link or leader:
+            conductor.connect(spec, link, leader)
         for each in specs:
-            yield _run_here(each, folder, progress)
+            yield (result := conductor.run(each, paced))
+            if link and result.outcome != "completed":
+                return  # Whether to arm again after a fault is for a person to say.
 
 
 def _run_here(spec: TrialSpec, folder: Path, progress: Progress) -> Result:
     experiment = Experiment.build(spec)
+    experiment.require(simulated=True, has_leader=False)
     path = new_journal_path(folder, experiment.scene.name, experiment.controller_name)
     experiment.prepare(progress)
     loop = ControlLoop(registry.load("backend", "simulation")(), lambda notice: None)
@@ -94,23 +105,3 @@ def _run_here(spec: TrialSpec, folder: Path, progress: Progress) -> Result:
         raise journal.fault
     assert result is not None
     return result
-
-
-def _run_in_session(
-    session: Session, spec: TrialSpec, realtime: bool, progress: Progress
-) -> Result:
-    scene = find_scene(spec.scene)
-    session.send(ClearStop())  # The last attempt may have ended in a fault.
-    session.start_trial(scene, spec, realtime)
-    error: StudioError = Fault("The trial was stopped before it began. Start it again.")
-    while True:
-        for notice in session.poll(timeout=0.2):
-            match notice:
-                case Preparing(share, activity):
-                    progress(share, activity)
-                case Failed():
-                    error = notice.error
-                case RunSaved(result) if result is None or isinstance(error, StorageFault):
-                    raise error
-                case RunSaved(Result() as result):
-                    return result

@@ -45,9 +45,9 @@ class GamepadProfile:
         values = {}
         for axis in axes:
             if axis.kind == "rate":
-                control = self.control(scene, axis)
-                value = self._past_dead_zone(controls.get(control.removeprefix("-"), 0.0))
-                values[axis.name] = -value if value and control.startswith("-") else value
+                added, _, taken = self.control(scene, axis).partition("-")
+                raw = controls.get(added, 0.0) - controls.get(taken, 0.0)
+                values[axis.name] = self._past_dead_zone(raw)
         return values
 
     def _past_dead_zone(self, value: float) -> float:

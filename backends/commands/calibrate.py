@@ -1,0 +1,109 @@
+"""`teleop-studio calibrate`"""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recordings.errors import BadInput
+from studio.cli.options import SCENE_HELP, Baud, PortName, RigFile, RobotName
+
+if TYPE_CHECKING:
+    from studio.contracts.hardware import Hardware
+    from studio.contracts.robot import Robot
+    from studio.hardware.calibration import Calibration
+
+
+def calibrate(
+    scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
+    port: PortName = None,
+    rig: RigFile = None,
+    baud: Baud = None,
+    robot: RobotName = None,
+    source: Annotated[
+        Path | None, typer.Option("--import", metavar="FILE", help="Take LeRobot's JSON.")
+    ] = None,
+    target: Annotated[
+        Path | None, typer.Option("--export", metavar="FILE", help="Write LeRobot's JSON.")
+    ] = None,
+    zero_only: Annotated[
+        bool, typer.Option("--zero", help="Only set the zero of motors that forget it.")
+    ] = False,
+) -> None:
+    """Measure each joint's zero, direction and range by hand, and save them for this robot."""
+    from backends.serial.backend import SerialBackend
+    from studio.contracts.spec import make_spec
+    from studio.hardware.calibration import load_calibration
+    from studio.hardware.lerobot import read_lerobot, write_lerobot
+    from studio.hardware.link import Link
+    from studio.hardware.rig_file import rig_for, robot_name
+    from studio.runtime.experiment import Experiment
+
+    built = Experiment.build(make_spec(scene)).scene
+    link = Link(port or "", str(rig or ""), baud, robot or "")
+    name, bus = robot_name(built.robot, link), rig_for(built.robot, link).bus
+    if target and target.exists():
+        raise BadInput(f"{target} exists already. Move it away, or choose another name.")
+    if not port and (source or not target):
+        raise BadInput("Calibrating needs the robot. Name its port with --port.")
+    imported = read_lerobot(source, built.robot.joints) if source else None
+    if port:
+        with contextlib.closing(SerialBackend(link)) as backend:
+            backend.open(built, 0)
+            if backend.report().powered:
+                _wait(backend, "The motors have torque on. Support the robot: Enter releases it.")
+                backend.release()
+            if zero_only:
+                _set_zero(backend)
+                return
+            backend.calibrate(imported or _measure(backend, built.robot))
+        print(f"Saved the calibration of '{name}'.")
+    if target:
+        if not (saved := load_calibration(name, bus)):
+            raise BadInput(
+                f"'{name}' has no calibration to export. Calibrate it with --port first."
+            )
+        write_lerobot(target, saved)
+        print(f"Wrote {target}.")
+
+
+def _set_zero(backend: "Hardware") -> None:
+    _wait(backend, "Put the robot in its zero pose, as its page in the manual shows. Press Enter.")
+    backend.set_zero()
+
+
+def _measure(backend: "Hardware", robot: "Robot") -> "Calibration":
+    from studio.hardware.calibration import Sweep
+
+    _set_zero(backend)
+    connection, zeros, measured = backend.connection, backend.publish(), {}
+    for index, joint in enumerate(robot.joints):
+        while joint.name not in measured:
+            sweep = Sweep(joint, connection.calibration[joint.name], zeros[index], connection.span)
+            prompt = f"{joint.name}: {joint.instruction} Press Enter."
+            _wait(backend, prompt, lambda: sweep.add(backend.publish()[index]))  # noqa: B023
+            try:
+                measured[joint.name] = sweep.result()
+            except BadInput as too_little:
+                print(too_little, file=sys.stderr)
+    return measured
+
+
+def _wait(backend: "Hardware", prompt: str, sample: Callable[[], None] = lambda: None) -> None:
+    """Keep reading the robot until the user presses Enter."""
+    answers: list[str] = []
+    reader = threading.Thread(target=lambda: answers.append(sys.stdin.readline()), daemon=True)
+    backend.read()
+    sample()
+    print(prompt, flush=True)
+    reader.start()
+    while reader.is_alive():
+        backend.read()
+        sample()
+        reader.join(0.01)
+    if not answers[0]:
+        raise BadInput("The input ended before the calibration did, so nothing was saved.")

@@ -1,0 +1,69 @@
+"""`teleop-studio emulate`"""
+
+import sys
+import threading
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recordings.errors import StudioError
+from studio.cli.options import SCENE_HELP, Assignments, Baud, RigFile, parse_assignments
+
+if TYPE_CHECKING:
+    from backends.emulators.emulator import Emulator
+
+_FAULT_HELP = (
+    "drop, corrupt, latency, silence, overheat, after, unplug or uncalibrated; repeatable."
+)
+
+
+def emulate(
+    scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
+    faults: Annotated[
+        list[str] | None, typer.Option("--fault", metavar="KEY=VALUE", help=_FAULT_HELP)
+    ] = None,
+    assignments: Assignments = None,
+    rig: RigFile = None,
+    baud: Baud = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="For the scene and noise.")] = None,
+    lock_step: Annotated[
+        bool, typer.Option("--lock-step", help="Keep the host's pace, for repeatable runs.")
+    ] = False,
+    until_input_ends: Annotated[bool, typer.Option("--until-input-ends", hidden=True)] = False,
+) -> None:
+    """Serve a scene's robot as real devices on a port. The first line printed is the port."""
+    from backends.emulators.emulator import Emulator
+    from backends.emulators.faults import Faults
+    from studio.contracts.spec import make_spec
+    from studio.hardware.link import Link
+    from studio.hardware.rig_file import rig_for
+    from studio.runtime.experiment import Experiment
+    from studio.runtime.pacer import set_realtime_priority
+
+    spec = make_spec(scene, settings=parse_assignments(assignments), seed=seed)
+    built = Experiment.build(spec).scene
+    wiring = rig_for(built.robot, Link("", str(rig or ""), baud))
+    chosen = Faults.from_settings(parse_assignments(faults, "--fault"))
+    emulator = Emulator(built, wiring, chosen, spec.seed, lock_step)
+    print(emulator.port, flush=True)
+    if until_input_ends:
+        threading.Thread(target=_follow_input, args=(emulator,), daemon=True).start()
+    else:
+        print(f"Emulating {wiring.bus} at {wiring.baud} baud. Ctrl-C ends it.", file=sys.stderr)
+    set_realtime_priority(not lock_step)
+    try:
+        emulator.serve()
+    except KeyboardInterrupt:
+        return
+
+
+def _follow_input(emulator: "Emulator") -> None:
+    """Each line, `JOINT ANGLE`, moves a limp joint; `JOINT` alone lets go."""
+    with open(0, encoding="utf-8", closefd=False) as lines:
+        for line in lines:
+            try:
+                joint, *angle = line.split()
+                emulator.move_by_hand(joint, float(angle[0]) if angle else None)
+            except (StudioError, ValueError) as error:
+                print(error, file=sys.stderr)
+    emulator.finished = True

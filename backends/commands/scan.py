@@ -1,0 +1,50 @@
+"""`teleop-studio scan`"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from recordings.errors import unknown
+from studio.cli.options import AsJson
+
+
+def scan(
+    port: Annotated[
+        str | None, typer.Argument(metavar="[PORT]", help="Without one, the ports are listed.")
+    ] = None,
+    port_option: Annotated[str | None, typer.Option("--port", hidden=True)] = None,
+    bus: Annotated[str | None, typer.Option(metavar="NAME", help="Try only this bus.")] = None,
+    last_id: Annotated[int, typer.Option(metavar="N", min=0, max=252, help="Up to this ID.")] = 40,
+    as_json: AsJson = False,
+) -> None:
+    """Find the bus, baud rate, IDs, models and health of what is on a port. Nothing moves."""
+    from backends.serial import discovery
+    from backends.serial.port import list_ports
+    from studio.cli.output import console, print_json, progress_bar, table
+    from studio.words import number
+
+    out, port = console(), port or port_option
+    if port is None:
+        ports = list_ports()
+        if as_json:
+            print_json({"ports": [{"port": name, "description": ports[name]} for name in ports]})
+            return
+        for name, description in ports.items():
+            out.print(f"{name}  {description}")
+        out.print("Look at one with `scan PORT`." if ports else "No serial port was found.")
+        return
+    if bus is not None and bus not in discovery.DRIVERS:
+        raise unknown("bus", bus, discovery.DRIVERS)
+    with progress_bar() as progress:
+        report = discovery.scan(port, progress, [bus] if bus else [], last_id)
+    if as_json:
+        devices = [asdict(each) for each in report.devices]
+        about = {key: getattr(report, key) for key in ("port", "bus", "baud", "round_trip", "rate")}
+        print_json(about | {"advice": report.advice, "devices": devices})
+        return
+    rows = table("ID", "Model", "Errors", "Volts", "°C", "Lost of 20", numbers_from=3)
+    for each in report.devices:
+        vitals = number(each.voltage, 1), number(each.temperature, 0), str(each.lost)
+        rows.add_row(str(each.id), each.model, each.error or "none", *vitals)
+    out.print(f"{port}: {report.summary}. {report.advice}", rows, sep="\n")

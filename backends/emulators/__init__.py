@@ -1,0 +1,1 @@
+"""Devices that speak the real bytes, with MuJoCo behind them."""

@@ -1,0 +1,100 @@
+"""What every emulated bus shares: the wire's timing, and the faults."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+from backends.emulators.faults import Faults
+from backends.emulators.world import World
+from studio.contracts.rig import Rig
+from studio.contracts.robot import Robot
+
+HOT_DEGREES, USUAL_DEGREES = 85, 36
+
+
+class EmulatedBus(ABC):
+    """Bytes in, bytes out, against a clock that the caller supplies.
+
+    Attributes:
+        any_baud: It is a USB device, or set to match the host, so no baud rate is wrong.
+        full_duplex: Replies can go out while requests still come in.
+        device_seconds: The wait before each reply.
+    """
+
+    any_baud: ClassVar[bool] = False
+    full_duplex: ClassVar[bool] = False
+    device_seconds: ClassVar[float] = 20e-6
+
+    def __init__(self, world: World, robot: Robot, rig: Rig, faults: Faults) -> None:
+        self.world, self.robot, self.rig, self.faults = world, robot, rig, faults
+        index = {joint.name: number for number, joint in enumerate(robot.joints)}
+        self.wires = {wire.id: wire for wire in rig.wires}
+        self.joints = {wire.id: index[wire.joint] for wire in rig.wires}
+        self.armed_at: float | None = None
+        self._free_at = 0.0
+
+    @abstractmethod
+    def answer(self, content: bytes) -> Iterable[bytes]:
+        """Carry out what has come, and give one reply for each device that answers."""
+
+    def tend(self) -> None:  # noqa: B027 - optional
+        """Do what the devices do by themselves as time passes."""
+
+    @property
+    def unplugged(self) -> bool:
+        return self.faults.unplug >= 0 and self._has_passed(self.faults.unplug)
+
+    def advance_to(self, now: float) -> None:
+        while self.world.time + 0.01 < now:
+            self.world.advance_to(self.world.time + 0.01)
+            self.tend()
+        self.world.advance_to(now)
+        self.tend()
+
+    def receive(self, content: bytes, now: float, baud: int) -> tuple[float, bytes]:
+        """The replies, and when their last byte reaches the host."""
+        if baud != self.rig.baud and not self.any_baud:
+            return now, b""
+        self.advance_to(now)
+        replies = list(self.answer(content))
+        if self.armed_at is None and any(drive.on for drive in self.world.drives):
+            self.armed_at = now
+        inbound, outbound = 10 * len(content) / baud, 10 * sum(map(len, replies)) / baud
+        if self.full_duplex and replies:
+            overlap = min(inbound, outbound) * (1 - 1 / len(replies))
+            busy = inbound + outbound - overlap + self.device_seconds
+        else:
+            busy = inbound + outbound + self.device_seconds * len(replies)
+        self._free_at = max(now, self._free_at) + busy
+        return self._free_at + self.faults.latency, b"".join(map(self._damaged, replies))
+
+    def is_alive(self, device: int) -> bool:
+        dead = device == self.faults.silence and self._has_passed(self.faults.after)
+        return device in self.wires and not dead
+
+    def is_hot(self, device: int) -> bool:
+        return device == self.faults.overheat and self._has_passed(self.faults.after)
+
+    def angle(self, device: int) -> float:
+        wire = self.wires[device]
+        return wire.offset + wire.direction * self.world.angle(self.joints[device])
+
+    def speed(self, device: int) -> float:
+        return self.wires[device].direction * self.world.speed(self.joints[device])
+
+    def spoil(self, reply: bytearray, at: int) -> None:
+        reply[at] ^= 1 << int(self.world.random.integers(8))
+
+    def _has_passed(self, seconds: float) -> bool:
+        armed_at = self.armed_at
+        return seconds == 0 or (armed_at is not None and self.world.time - armed_at >= seconds)
+
+    def _damaged(self, reply: bytes) -> bytes:
+        faults, random = self.faults, self.world.random
+        if faults.drop and random.random() < faults.drop:
+            return b""
+        if faults.corrupt and random.random() < faults.corrupt:
+            spoilt = bytearray(reply)
+            self.spoil(spoilt, int(random.integers(len(reply))))
+            return bytes(spoilt)
+        return reply

@@ -1,0 +1,95 @@
+"""Serves an emulated bus on a port, by the wall clock or in lock-step with its host."""
+
+import sys
+import time
+from collections import deque
+from collections.abc import Callable
+
+from backends.emulators.bus import EmulatedBus
+from backends.emulators.cubemars import EmulatedCubeMars
+from backends.emulators.endpoints import Endpoint, Loopback, Terminal
+from backends.emulators.faults import Faults
+from backends.emulators.lines import EmulatedLines
+from backends.emulators.servos import EmulatedDynamixel, EmulatedFeetech
+from backends.emulators.world import World
+from backends.serial.port import LOCK_STEP_HEADER
+from recordings.errors import unknown
+from studio.contracts.rig import Rig
+from studio.contracts.scene import Scene
+from studio.hardware.link import LOCK_STEP
+
+BUSES: dict[str, type[EmulatedBus]] = {
+    "dynamixel": EmulatedDynamixel,
+    "feetech": EmulatedFeetech,
+    "cubemars": EmulatedCubeMars,
+    "lines": EmulatedLines,
+}
+_IDLE_SECONDS = 0.005
+_LONGEST_CATCH_UP = 0.25  # After a longer stall, the lost time is dropped.
+
+
+class Emulator:
+    def __init__(
+        self,
+        scene: Scene,
+        rig: Rig,
+        faults: Faults,
+        seed: int = 0,
+        lock_step: bool = False,
+        use_socket: bool = sys.platform == "win32",
+    ) -> None:
+        scene.configure(rig.emulated_settings)
+        self.bus = BUSES[rig.bus](World(scene, seed), scene.robot, rig, faults)
+        self.tap: Callable[[float, bytes], None] = lambda moment, content: None
+        """Sees every byte that the host sends."""
+        self.finished = False
+        self._lock_step = lock_step
+        self._endpoint: Endpoint = Loopback() if use_socket else Terminal()
+        self.port = LOCK_STEP * lock_step + self._endpoint.name
+
+    def move_by_hand(self, joint: str, angle: float | None) -> None:
+        """As a person would a limp joint; None lets go."""
+        names = [each.name for each in self.bus.robot.joints]
+        if joint not in names:
+            raise unknown("joint", joint, names)
+        self.bus.world.drives[names.index(joint)].hand = angle
+
+    def serve(self) -> None:
+        """Until `finished` is set, or the cable is pulled."""
+        try:
+            self._serve_in_lock_step() if self._lock_step else self._serve_in_real_time()
+        finally:
+            self._endpoint.close()
+
+    def _serve_in_real_time(self) -> None:
+        bus, endpoint = self.bus, self._endpoint
+        started, outbox = time.perf_counter(), deque[tuple[float, bytes]]()
+        while not (self.finished or bus.unplugged):
+            wait = outbox[0][0] - (time.perf_counter() - started) if outbox else _IDLE_SECONDS
+            content = endpoint.receive(min(max(wait, 0.0), _IDLE_SECONDS))
+            started += max(time.perf_counter() - started - bus.world.time - _LONGEST_CATCH_UP, 0.0)
+            now = time.perf_counter() - started
+            if content:
+                self.tap(now, content)
+                outbox.append(bus.receive(content, now, endpoint.baud() or bus.rig.baud))
+            while outbox and outbox[0][0] <= time.perf_counter() - started:
+                endpoint.send(outbox.popleft()[1])
+            if not outbox:
+                bus.advance_to(now)
+
+    def _serve_in_lock_step(self) -> None:
+        bus, header, inbox = self.bus, LOCK_STEP_HEADER, b""
+        while not (self.finished or bus.unplugged):
+            inbox += self._endpoint.receive(0.02)
+            while len(inbox) >= header.size:
+                moment, baud, size = header.unpack_from(inbox)
+                if len(inbox) < header.size + size:
+                    break
+                content, inbox = (
+                    inbox[header.size : header.size + size],
+                    inbox[header.size + size :],
+                )
+                now = max(moment, bus.world.time)
+                self.tap(now, content)
+                due, reply = bus.receive(content, now, baud)
+                self._endpoint.send(header.pack(due, 0, len(reply)) + reply)

@@ -1,0 +1,90 @@
+"""The physics behind an emulated bus, stepped more finely than the host's tick."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from studio.contracts.scene import Scene
+from studio.physics.model import compile_model
+from studio.physics.noise import Noise
+from studio.physics.simulator import Simulator
+
+_STEPS_PER_TICK = 4  # At least, so that a reply's age does not jump by a whole tick.
+_TORQUE_LAG, _TORQUE_NOISE = 0.002, 0.05  # As measured on the pendubot's motors.
+_HAND_STIFFNESS, _HAND_DAMPING, _HAND_SPEED = 12.0, 0.8, 4.0
+
+
+@dataclass
+class Drive:
+    """What a device is doing to its joint, in the joint's own direction.
+
+    A servo uses `goal` alone. One that is off is supported where it is, so that it does not fall.
+    """
+
+    kind: str
+    goal: float
+    on: bool = False
+    torque: float = 0.0
+    stiffness: float = 0.0
+    damping: float = 0.0
+    speed: float = 0.0
+    hand: float | None = None
+    """Where a person is moving it to, while it is off."""
+    applied: float = 0.0
+
+
+class World:
+    def __init__(self, scene: Scene, seed: int) -> None:
+        robot = scene.robot
+        model = compile_model(scene.mjcf(), scene.assets())
+        self._step = model.opt.timestep = min(model.opt.timestep, robot.tick / _STEPS_PER_TICK)
+        finer = type("Finer", (type(scene),), {"robot": replace(robot, tick=self._step)})()
+        finer.configure(scene.settings)
+        self.simulator = Simulator(finer, seed, model)
+        self.random = np.random.default_rng([seed, 2])
+        self.time = 0.0
+        kinds = {
+            joint: each.kind
+            for joint, each in zip(robot.driven_joints(), robot.actuators, strict=True)
+        }
+        start = self.simulator.state.position.tolist()
+        self.drives = [Drive(kinds.get(joint, "none"), angle) for joint, angle in enumerate(start)]
+        self._driven = [joint or 0 for joint in robot.driven_joints()]
+        self._noise = Noise(seed, 3, len(self._driven))
+
+    def angle(self, joint: int) -> float:
+        return float(self.simulator.state.position[joint])
+
+    def speed(self, joint: int) -> float:
+        return float(self.simulator.state.velocity[joint])
+
+    def switch(self, joint: int, on: bool) -> None:
+        drive = self.drives[joint]
+        if on != drive.on:
+            drive.on, drive.hand = on, None
+            if not on and drive.kind == "position":
+                drive.goal = self.angle(joint)
+
+    def advance_to(self, moment: float) -> None:
+        while self.time + self._step / 2 < moment:
+            pairs = zip(self._driven, self._noise.draw(), strict=True)
+            self.simulator.step([self._control(joint, noise) for joint, noise in pairs])
+            self.time += self._step
+
+    def _control(self, joint: int, noise: float) -> float:
+        drive = self.drives[joint]
+        if drive.kind == "position":
+            if drive.hand is not None and not drive.on:
+                reach = _HAND_SPEED * self._step
+                drive.goal += min(max(drive.hand - drive.goal, -reach), reach)
+            return drive.goal
+        wanted = 0.0
+        if drive.on:
+            wanted = drive.torque + drive.stiffness * (drive.goal - self.angle(joint))
+            wanted += drive.damping * (drive.speed - self.speed(joint))
+        drive.applied += (1 - math.exp(-self._step / _TORQUE_LAG)) * (wanted - drive.applied)
+        if drive.hand is not None and not drive.on:
+            pull = min(max(drive.hand - self.angle(joint), -0.4), 0.4)
+            return _HAND_STIFFNESS * pull - _HAND_DAMPING * self.speed(joint)
+        return drive.applied + _TORQUE_NOISE * noise * drive.on

@@ -1,0 +1,173 @@
+"""A serial port with a clock, whose every failure is explained."""
+
+import contextlib
+import errno
+import struct
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+
+import serial
+import serial.tools.list_ports
+
+from recordings.errors import BadInput, Fault, StudioError
+from studio.hardware.link import LOCK_STEP
+
+if sys.platform == "win32":
+    _FAILURES: tuple[type[Exception], ...] = (OSError,)
+else:
+    import termios
+
+    _FAILURES = (OSError, termios.error)  # pyserial's own exception is an OSError.
+
+_POLL_SECONDS = 0.001  # Fixed: setting pyserial's timeout reconfigures the device each time.
+LOCK_STEP_HEADER = struct.Struct("<dII")
+"""A time, then the baud rate (to the emulator) or 0 (from it), then the size of what follows."""
+
+
+class PortLost(Fault):
+    """The cable was pulled, or the adapter failed."""
+
+
+class Port:
+    def __init__(self, name: str, baud: int) -> None:
+        self.name, self.baud = name, baud
+        try:
+            self._serial = serial.serial_for_url(
+                name, baud, timeout=_POLL_SECONDS, write_timeout=0.1, exclusive=True
+            )
+        except (*_FAILURES, ValueError) as error:
+            raise _explain(name, error) from error
+        # Spares an FTDI adapter's 16 ms wait, on the systems and ports that allow it.
+        with contextlib.suppress(AttributeError, NotImplementedError, ValueError, OSError):
+            self._serial.set_low_latency_mode(True)
+
+    def clock(self) -> float:
+        return time.perf_counter()
+
+    def sleep_until(self, moment: float) -> None:
+        time.sleep(max(moment - self.clock(), 0.0))
+
+    def set_baud(self, baud: int) -> None:
+        with self._watching():
+            self._serial.baudrate = self.baud = baud
+
+    def write(self, content: bytes) -> None:
+        with self._watching():
+            self._serial.write(content)
+
+    def read(self, count: int, deadline: float) -> bytes:
+        """`count` bytes, or as many as have come by the deadline."""
+        content = b""
+        with self._watching():
+            while True:
+                # Looked at before the read, so that being descheduled never costs a reply.
+                last_chance = self.clock() >= deadline
+                content += self._serial.read(count - len(content))
+                if last_chance or len(content) == count:
+                    return content
+
+    def drain(self) -> bytes:
+        """Whatever has come already."""
+        content = b""
+        with self._watching():
+            while len(content) < 1 << 16 and (waiting := self._serial.in_waiting):
+                content += self._serial.read(waiting)
+        return content
+
+    def close(self) -> None:
+        with contextlib.suppress(*_FAILURES):
+            self._serial.close()
+
+    @contextlib.contextmanager
+    def _watching(self) -> Iterator[None]:
+        try:
+            yield
+        except _FAILURES as error:
+            raise PortLost(
+                f"The port {self.name} was lost. Check the cable, and connect again."
+            ) from error
+
+
+class LockStepPort(Port):
+    """To an emulator whose time passes only as this end waits, so that a run repeats exactly.
+
+    Every write carries the time, and is answered at once with the reply and when it is due.
+    """
+
+    def __init__(self, name: str, baud: int) -> None:
+        super().__init__(name.removeprefix(LOCK_STEP), baud)
+        self._now = 0.0
+        self._coming: deque[tuple[float, bytes]] = deque()
+        self._arrived = b""
+        self._now = self._exchange(b"")[0]
+
+    def clock(self) -> float:
+        return self._now
+
+    def sleep_until(self, moment: float) -> None:
+        self._now = max(self._now, moment)
+
+    def write(self, content: bytes) -> None:
+        due, reply = self._exchange(content)
+        if reply:
+            self._coming.append((due, reply))
+
+    def read(self, count: int, deadline: float) -> bytes:
+        while (
+            len(self._arrived) < count
+            and self._coming
+            and self._coming[0][0] <= max(deadline, self._now)
+        ):
+            due, reply = self._coming.popleft()
+            self.sleep_until(due)
+            self._arrived += reply
+        if len(self._arrived) < count:
+            self.sleep_until(deadline)
+        content, self._arrived = self._arrived[:count], self._arrived[count:]
+        return content
+
+    def drain(self) -> bytes:
+        return self.read(1 << 16, self._now)
+
+    def _exchange(self, content: bytes) -> tuple[float, bytes]:
+        super().write(LOCK_STEP_HEADER.pack(self._now, self.baud, len(content)) + content)
+        due, _, size = LOCK_STEP_HEADER.unpack(self._exactly(LOCK_STEP_HEADER.size))
+        return due, self._exactly(size)
+
+    def _exactly(self, count: int) -> bytes:
+        content, deadline = b"", time.monotonic() + 10
+        with self._watching():
+            while len(content) < count:
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                content += self._serial.read(count - len(content))
+        return content
+
+
+def open_port(name: str, baud: int) -> Port:
+    return (LockStepPort if name.startswith(LOCK_STEP) else Port)(name, baud)
+
+
+def list_ports() -> dict[str, str]:
+    found = sorted(serial.tools.list_ports.comports(), key=lambda port: (port.vid is None, port))
+    return {port.device: "" if port.description == "n/a" else port.description for port in found}
+
+
+def _explain(name: str, error: Exception) -> StudioError:
+    code, text = getattr(error, "errno", None), str(error)
+    if code == errno.ENOENT or "FileNotFoundError" in text:
+        others = ", ".join(list_ports()) or "none; is the adapter plugged in?"
+        return BadInput(f"There is no port {name}. Ports found: {others}")
+    # Windows says "access is denied" of a port that is merely open elsewhere.
+    if code in (errno.EBUSY, errno.EAGAIN) or "Access is denied" in text:
+        return Fault(
+            f"The port {name} is busy. Close the other program or studio that has it open."
+        )
+    if code in (errno.EACCES, errno.EPERM):
+        return Fault(
+            f"You have no permission to use {name}. On Linux run "
+            "`sudo usermod -aG dialout $USER`, then log out and in."
+        )
+    return BadInput(f"Cannot open {name} as a serial port ({text}). Check its name.")

@@ -1,0 +1,58 @@
+"""The SO-101's joints, bus and kinematics."""
+
+import math
+
+import numpy as np
+
+from recordings.run import Array
+from studio.contracts.rig import Rig, Wire
+from studio.contracts.robot import Actuator, Joint, Robot
+from studio.control.differential_ik import DifferentialIk
+
+_MAX_RATE = 2.5  # rad/s
+_RANGES = {
+    "shoulder_pan": (-1.91986, 1.91986, "clockwise, seen from above,"),
+    "shoulder_lift": (-1.74533, 1.74533, "forwards"),
+    "elbow_flex": (-1.69, 1.69, "downwards"),
+    "wrist_flex": (-1.65806, 1.65806, "downwards"),
+    "wrist_roll": (-2.74385, 2.84121, "clockwise, facing the gripper's tips,"),
+    "gripper": (-0.174533, 1.74533, "open"),
+}
+NAMES = tuple(_RANGES)
+ROBOT = Robot(
+    "so101",
+    tuple(Joint(name, "rad", (low, high), way) for name, (low, high, way) in _RANGES.items()),
+    tuple(
+        Actuator(name, "position", (low, high), max_rate=_MAX_RATE)
+        for name, (low, high, _) in _RANGES.items()
+    ),
+    tick=0.02,
+    rig=Rig(
+        "feetech",
+        1_000_000,
+        tuple(
+            Wire(name, number, strength=0.5 if name == "gripper" else 1.0)
+            for number, name in enumerate(NAMES, start=1)
+        ),
+        max_rate=_MAX_RATE,
+        needs_calibration=True,
+    ),
+)
+LOW, HIGH = np.array([actuator.limits for actuator in ROBOT.actuators]).T
+PAN_AXIS = np.array([0.0388353, 0.0])
+JAWS_LEVEL = -math.pi / 2 + 0.0487  # The roll at which the jaws open from side to side.
+START = np.array([0.0, -0.6, 0.5, 1.3, JAWS_LEVEL, 0.6])
+BLOCK_HALF = 0.0125
+BIN = np.array([0.17, -0.15])
+BIN_HALF = 0.043
+
+_WEIGHTS = (1.0, 1.0, 1.0, 0.08, 0.08, 0.0)  # Five joints cannot choose the heading as well.
+
+
+def move_grasp(ik: DifferentialIk, goal: Array, shift: Array, pitch: float) -> Array:
+    """Joint goals after moving the grasp point by `shift` and tipping it down by `pitch`."""
+    pitch_axis = np.array([math.sin(goal[0]), math.cos(goal[0]), 0.0])
+    moved = goal.copy()
+    ik.hold("wrist_roll", goal[4])
+    moved[:4] = ik.step(goal[:4], np.concatenate([shift, pitch * pitch_axis]), _WEIGHTS)
+    return moved

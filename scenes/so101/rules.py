@@ -1,0 +1,60 @@
+"""Scoring a pick and place."""
+
+import numpy as np
+
+from recordings.run import Run
+from recordings.score import Score, Term
+from studio.contracts.rules import Rules
+
+# The most that each can cost, and the value at which it costs half of that.
+_TERMS = {
+    "time": ("Time", "s", 0.25, 20.0),
+    "path_length": ("Path length", "m", 0.15, 1.5),
+    "roughness": ("Roughness", "rad/s²", 0.1, 5.0),
+}
+
+
+class PickAndPlace(Rules):
+    name = "pick-and-place"
+
+    def score(self, run: Run) -> Score:
+        if run.rows < 3:
+            return Score(self.name, False, 0.0, note="The run is too short to measure.")
+        success, end, note = _verdict(run)
+        time = run["time"][:end]
+        values: dict[str, float] = {"time": float(time[-1] - time[0])}
+        if "signals/tool" in run:
+            steps = np.diff(run["signals/tool"][:end], axis=0)
+            values["path_length"] = float(np.linalg.norm(steps, axis=1).sum())
+        if "action/sent" in run:
+            # Of the commands, so that a real encoder's steps do not count against it.
+            period = (time[-1] - time[0]) / (len(time) - 1)
+            acceleration = np.diff(run["action/sent"][:end], 2, axis=0) / period**2
+            values["roughness"] = float(np.sqrt((acceleration**2).sum(axis=1).mean()))
+        terms = tuple(_term(name, values.get(name)) for name in _TERMS)
+        if success is None or (success and len(values) < len(terms)):
+            return Score(self.name, success, None, terms, note)
+        total = 1 - sum(term.cost or 0.0 for term in terms) if success else 0.0
+        return Score(self.name, success, total, terms, note)
+
+
+def _term(name: str, value: float | None) -> Term:
+    label, unit, most, half = _TERMS[name]
+    return Term(name, label, unit, value, None if value is None else most * value / (value + half))
+
+
+def _verdict(run: Run) -> tuple[bool | None, int, str]:
+    """Success, the number of rows that it took, and a note."""
+    placed = run["signals/placed"][:, 0] if "signals/placed" in run else np.array([np.nan])
+    if np.isfinite(placed).all():
+        if not placed[-1]:
+            return False, run.rows, "The block did not end in the bin."
+        return True, max(int(np.flatnonzero(placed == 0).max(initial=0)) + 2, 3), ""
+    labels = "success", "failure"
+    marks = [
+        each for each in run.events if each.kind == "mark" and each.data.get("label") in labels
+    ]
+    if not marks:
+        return None, run.rows, "No sensor sees the block. Mark the run as a success or a failure."
+    end = max(int(np.searchsorted(run["time"], marks[-1].time, "right")), 3)
+    return marks[-1].data["label"] == "success", end, "As marked by the operator."

@@ -1,0 +1,98 @@
+"""A scripted pick and place. It is told where the block is, and sees only the joints."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.errors import BadInput
+from recordings.run import Array
+from scenes.so101.arm import BIN, JAWS_LEVEL, START, move_grasp
+from scenes.so101.teleop import arm_kinematics
+from studio.contracts.controller import Controller, Progress
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import State
+from studio.physics.seeding import scene_random
+
+if TYPE_CHECKING:
+    from scenes.so101.scene import So101
+
+_GRASP_HEIGHT, _CARRY_HEIGHT, _DROP_HEIGHT = 0.011, 0.07, 0.042
+_OPEN, _SHUT = 0.55, 0.0  # Shut is narrower than the block, and the difference is the grip.
+_JAW_CLEARANCE = 0.004  # The fixed jaw comes down this much further from the block.
+_REACHED = 0.002
+
+
+class Scripted(Controller):
+    """Picks the block up from where it is told that it lies, and drops it in the bin."""
+
+    title = "Scripted pick"
+    action_kind = "position"
+    scene: "So101"
+
+    block = Parameter(
+        "placed",
+        "Where the block is: 'placed' for where this seed puts it, or x,y in metres.",
+        applies="reset",
+    )
+    pace = Parameter(1.0, "How fast it moves.", range=(0.2, 1.5), applies="reset")
+
+    def prepare(self, progress: Progress) -> None:
+        self._ik, block = arm_kinematics(self), self._block()
+        above = self._pose(START, block, _CARRY_HEIGHT)
+        _, rotation = self._ik.pose(above[:4])
+        block = block - _JAW_CLEARANCE * rotation[:2, 0]
+        steps = [  # Seconds, place, height, jaw.
+            (1.3, block, _CARRY_HEIGHT, _OPEN),
+            (0.5, block, (_CARRY_HEIGHT + _GRASP_HEIGHT) / 2, _OPEN),
+            (0.6, block, _GRASP_HEIGHT, _OPEN),
+            (0.7, block, _GRASP_HEIGHT, _SHUT),
+            (0.8, block, _CARRY_HEIGHT, _SHUT),
+            (1.4, BIN, _CARRY_HEIGHT, _SHUT),
+            (0.5, BIN, _DROP_HEIGHT, _SHUT),
+            (0.5, BIN, _DROP_HEIGHT, _OPEN),
+            (0.6, BIN, _CARRY_HEIGHT, _OPEN),
+        ]
+        self._times = np.cumsum([0.0, *(step[0] / self.pace for step in steps)])
+        self._poses = [START]
+        for _, place, height, jaw in steps:
+            self._poses.append(np.append(self._pose(self._poses[-1], place, height)[:5], jaw))
+
+    def reset(self, state: State) -> None:
+        self._began, self._poses[0] = state.time, state.position.copy()
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        along = float(np.interp(state.time - self._began, self._times, range(len(self._times))))
+        step = min(int(along), len(self._poses) - 2)
+        share = along - step
+        eased = share**3 * (10 - 15 * share + 6 * share**2)  # Least jerk.
+        return np.asarray((1 - eased) * self._poses[step] + eased * self._poses[step + 1])
+
+    def _block(self) -> Array:
+        if self.block.strip().lower() == "placed":
+            return self.scene.block_pose(scene_random(self.seed))[:2]
+        try:
+            x, y = map(float, self.block.split(","))
+        except ValueError:
+            raise BadInput(
+                f"'block' must be 'placed' or like 0.2,0.05, not '{self.block}'."
+            ) from None
+        return np.array([x, y])
+
+    def _pose(self, guess: Array, place: Array, height: float) -> Array:
+        """Joints that put the grasp point there, pointing straight down."""
+        target, goal = np.append(place, height), guess.copy()
+        goal[4] = JAWS_LEVEL
+        for _ in range(60 if np.isfinite(target).all() else 0):
+            miss = target - self._ik.pose(goal[:4])[0]
+            goal = move_grasp(
+                self._ik, goal, np.clip(miss, -0.02, 0.02), math.pi / 2 - goal[1:4].sum()
+            )
+        if not np.linalg.norm(target - self._ik.pose(goal[:4])[0]) < _REACHED:
+            raise BadInput(
+                f"The arm cannot reach {place[0]:.3f},{place[1]:.3f} from above. "
+                "Put the block 0.13 to 0.23 m from the pan axis."
+            )
+        return goal

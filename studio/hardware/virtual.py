@@ -1,0 +1,36 @@
+"""Virtual hardware: an emulator in a process of its own, which ends when this one does."""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from recordings.errors import Fault
+from studio.contracts.spec import TrialSpec
+
+
+class VirtualRobot:
+    def __init__(self, spec: TrialSpec, rig_file: str = "", faults: Sequence[str] = ()) -> None:
+        """Waits until it is serving. `spec` must hold the scene's settings alone."""
+        command = [sys.executable, "-P", "-m", "studio.cli", "emulate", spec.scene]
+        command += ["--until-input-ends", "--seed", str(spec.seed)]
+        command += [f"--set={name}={value}" for name, value in spec.settings.items()]
+        command += [f"--fault={fault}" for fault in faults] + [f"--rig={rig_file}"] * bool(rig_file)
+        pipe = subprocess.PIPE
+        self._process = process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, start_new_session=True
+        )
+        assert process.stdout
+        self.port: str = process.stdout.readline().strip()
+        if not self.port:
+            raise Fault(process.communicate()[1].strip().removeprefix("Error: "))
+
+    def move_by_hand(self, joint: str, angle: float | None) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            print(joint, "" if angle is None else angle, file=self._process.stdin, flush=True)
+
+    def close(self) -> None:
+        self._process.kill()
+        with contextlib.suppress(OSError):
+            self._process.communicate()
