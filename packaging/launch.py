@@ -29,7 +29,7 @@ def check(arguments: list[str]) -> int:
     except environment.SetUpFailed as error:
         print(error, file=sys.stderr)
         return 1
-    if not system_packages.ensure(for_tests=True):
+    if not system_packages.ensure(for_tests=True, heavier="--full" in arguments):
         return 1
     markers = ["-m", "full or not full"] if "--full" in arguments else []
     steps = [
@@ -37,7 +37,15 @@ def check(arguments: list[str]) -> int:
         ["ruff", "format", "--check"],
         ["mypy"],
         ["lint-imports", "--no-logo"],
-        ["pytest", *markers, *(each for each in arguments if each != "--full")],
+        [
+            "pytest",
+            "-n",
+            "2",
+            "--dist",
+            "worksteal",
+            *markers,
+            *(each for each in arguments if each != "--full"),
+        ],
     ]
     failed = []
     for name, *options in steps:

@@ -33,11 +33,14 @@ _WAYLAND_LIBRARIES = {
     "libwayland-egl.so.1": "libwayland-egl1",
 }
 _TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool"}
+_ARDUINO_CORE = "/usr/share/arduino/hardware/arduino/avr"
 
 
-def ensure(for_tests: bool) -> bool:
+def ensure(for_tests: bool, heavier: bool = False) -> bool:
     """Install what is missing if root, and otherwise offer to. True if nothing is missing then."""
     packages = missing(for_tests)
+    if heavier and shutil.which("apt-get") and not os.path.isdir(_ARDUINO_CORE):
+        packages.append("arduino-core-avr")
     if not packages:
         return True
     install = ["apt-get", "install", "-y", "--no-install-recommends", *packages]

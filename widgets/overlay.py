@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QVBoxLayout
 
 from studio.contracts.drawing import Camera
-from studio.runtime.messages import Mode
+from studio.runtime.messages import Mode, Status
 from widgets.parts import button, label, row, set_tone
 from widgets.viewport import Viewport
 from widgets.workbench import ATTEMPTS_IN_A_ROW, Workbench
@@ -14,6 +14,12 @@ _TONES = {
     Mode.RECORDING: "danger",
     Mode.PAUSED: "warning",
     Mode.STOPPED: "danger",
+}
+_STOP_WORDS = {
+    "": "Stopped. Nothing is driven until you clear the stop.",
+    "stopping": "Stopping: the motors are braking.",
+    "confirmed": "Stopped, and every motor has confirmed it.",
+    "unconfirmed": "",
 }
 
 
@@ -33,8 +39,11 @@ class Overlay:
     def __init__(self, viewport: Viewport, bench: Workbench) -> None:
         self._viewport, self._bench = viewport, bench
         self._reviewing = ""
+        self._has_started = False
         self.source, self.state = label("SIMULATION", "badge"), label("", "badge")
-        self.clock, self.hint = label("", "strong"), label("", "small")
+        self.clock, self.hint = label("", "strong"), label("", "hint")
+        for floating in (self.source, self.state, self.clock, self.hint):
+            floating.setObjectName("floating")
         self._cameras = QMenu(viewport)
         self._cameras.aboutToShow.connect(self._list_cameras)
         cameras = button("", "Choose a viewpoint", None, "camera", "flat")
@@ -55,8 +64,8 @@ class Overlay:
 
         self.clear_stop = button("Clear stop", "Let the robot move again", bench.clear_stop)
         self._stop_card = Card("danger")
-        stopped = label("Stopped. Nothing is driven until you clear the stop.", "strong", wrap=True)
-        line = row(stopped, self.clear_stop)
+        self.stop_text = label(role="strong", wrap=True)
+        line = row(self.stop_text, self.clear_stop)
         line.setStretch(0, 1)
         self._stop_card.column.addLayout(line)
 
@@ -65,11 +74,13 @@ class Overlay:
         layout.addLayout(row(self.source, self.state, self.clock, None, cameras, spacing=8))
         layout.addWidget(self._message_card)
         layout.addStretch()
-        for widget in (self._progress_card, self._stop_card, self.hint):
-            layout.addWidget(widget)
-        self.hint.setWordWrap(True)
+        layout.addWidget(self._progress_card)
+        layout.addWidget(self._stop_card)
+        layout.addLayout(row(self.hint, None))
+        self.hint.setMinimumWidth(1)
 
         bench.status_changed.connect(self._show_status)
+        bench.bus_changed.connect(self._show_status)
         bench.controller_changed.connect(self._show_status)
         bench.preparing.connect(self._show_progress)
         bench.failed.connect(self.tell)
@@ -98,18 +109,30 @@ class Overlay:
 
     def _show_status(self) -> None:
         bench, status = self._bench, self._bench.status
-        self.source.setText((self._reviewing or "simulation").upper())
+        report = bench.news.report if bench.news else None
+        emulated = bench.news is not None and bench.news.connection.emulated
+        live = "simulation" if not status.hardware else "emulator" if emulated else "hardware"
+        self.source.setText((self._reviewing or live).upper())
+        set_tone(self.source, "warning" if status.hardware and not self._reviewing else "")
+        stop = report.stop if report else ""
+        self.stop_text.setText(
+            report.stop_problem if report and report.stop_problem else _STOP_WORDS[stop]
+        )
         if self._reviewing:
             state, tone = "REPLAY", "warning"
         elif status.mode == Mode.RECORDING:
             state, tone = "● REC" + (" TRIAL" if status.run == "trial" else ""), "danger"
-        elif status.mode == Mode.DISCONNECTED and bench.session.pid:
+        elif status.mode == Mode.LIMP and report and report.powered:
+            state, tone = "HOLDING", "warning"
+        elif status.mode == Mode.DISCONNECTED and (status.preparing or not self._has_started):
             state, tone = "STARTING", ""
         else:
             state, tone = status.mode.upper(), _TONES.get(status.mode, "")
+        self._has_started |= status != Status()
         self.state.setText(state)
         set_tone(self.state, tone)
-        self._stop_card.setVisible(status.mode == Mode.STOPPED)
+        self._stop_card.setVisible(status.mode == Mode.STOPPED or stop == "unconfirmed")
+        self.clear_stop.setVisible(status.mode == Mode.STOPPED)
         self.hint.setText(self._hint())
         self.hint.setVisible(bool(self.hint.text()))
         if bench.attempts_left:
@@ -124,6 +147,10 @@ class Overlay:
         bench, status = self._bench, self._bench.status
         if self._reviewing or status.mode == Mode.STOPPED:
             return ""
+        if status.mode == Mode.LIMP:
+            return "Move the robot by hand. If the picture follows it, press Arm."
+        if status.mode == Mode.DISCONNECTED:
+            return "" if status.preparing or not self._has_started else "Reset tries again."
         if status.mode == Mode.PAUSED:
             return "Paused. Space resumes."
         if status.run:

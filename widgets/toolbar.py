@@ -11,11 +11,15 @@ from studio.runtime.messages import Mode
 from studio.teleop.bindings import SHORTCUTS
 from widgets.icons import set_icon
 from widgets.parts import Chooser, button, label, set_tone
+from widgets.port_chooser import PortChooser
+from widgets.robot_choice import SIMULATION, VIRTUAL, RobotChoice
 from widgets.workbench import Workbench
 
 
 class Toolbar(QToolBar):
-    def __init__(self, bench: Workbench, command: Callable[[str], None]) -> None:
+    def __init__(
+        self, bench: Workbench, robots: RobotChoice, command: Callable[[str], None]
+    ) -> None:
         super().__init__("Toolbar", movable=False)
         self.setObjectName("toolbar")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -23,8 +27,10 @@ class Toolbar(QToolBar):
         self._bench = bench
         self._files: dict[str, str] = {}
         self.scene = Chooser("The robot and its task", lambda name: bench.open(TrialSpec(name)), 9)
-        self.robot = Chooser("Where the robot is", lambda name: None, 9)
-        self.robot.offer({"simulation": "Simulation"}, "simulation")
+        places = {SIMULATION: "Simulation", VIRTUAL: "Virtual hardware"}
+        self.robot = PortChooser("Where the robot is", places, robots.choose)
+        self.robot.show_choice(robots.chosen)
+        robots.changed.connect(lambda: self.robot.show_choice(robots.chosen))
         self.controller = Chooser("What runs a trial", self._choose_controller, 12)
         choosers = {"Scene": self.scene, "Robot": self.robot, "Controller": self.controller}
         for title, chooser in choosers.items():
@@ -44,11 +50,14 @@ class Toolbar(QToolBar):
         self.record = add("record", "Record", "record")
         self.reset = add("reset", "Reset", "reset")
         self.pause = add("pause", "Resume", "pause")
+        self._pause_slot = self.actions()[-1]
+        self.arm = button("Armed", "Let the real robot move", bench.arm, "bolt")
+        self._arm_slot = self.addWidget(self.arm)
         stretch = QWidget()
         stretch.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(stretch)
         self.stop = add("stop", "STOP", "stop", "stop")
-        for changing in (self.record, self.pause):
+        for changing in (self.record, self.pause, self.arm):
             changing.ensurePolished()
             changing.setMinimumWidth(changing.sizeHint().width())
 
@@ -77,7 +86,13 @@ class Toolbar(QToolBar):
         running = status.mode not in (Mode.STOPPED, Mode.DISCONNECTED)
         for chooser in (self.scene, self.robot, self.controller):
             chooser.setEnabled(not busy)
-        self.trial.setEnabled(not busy and status.mode != Mode.STOPPED)
+        may_move = status.armed or not status.hardware
+        self.trial.setEnabled(not busy and status.mode != Mode.STOPPED and may_move)
+        self._pause_slot.setVisible(not status.hardware)
+        self._arm_slot.setVisible(status.hardware)
+        self.arm.setEnabled(status.mode == Mode.LIMP and not status.preparing)
+        self.arm.setText("Armed" if status.armed else "Arm")
+        set_tone(self.arm, "danger" if status.mode == Mode.LIMP else "")
         self.record.setEnabled(running)
         self.record.setText("End" if status.run else "Record")
         set_icon(self.record, "end" if status.run else "record", "danger")

@@ -21,6 +21,7 @@ from widgets.docks import DOCK_TITLES, Dock, arrange
 from widgets.icons import icon, recolour_icons
 from widgets.menus import add_menus
 from widgets.preferences import Preferences
+from widgets.robot_choice import SIMULATION, RobotChoice
 from widgets.status_bar import StatusBar
 from widgets.toolbar import Toolbar
 from widgets.tools import Tools
@@ -47,8 +48,10 @@ class Window(QMainWindow):
         self.preferences = preferences
         self.background = Background(bench.failed.emit)
         self.display = Display(bench, self.background)
-        self.toolbar, self.status_bar = Toolbar(bench, self.command), StatusBar(folder)
+        self.robots = RobotChoice(bench, self.background)
+        self.toolbar, self.status_bar = Toolbar(bench, self.robots, self.command), StatusBar(folder)
         self.docks = {title.lower(): Dock(title) for title in DOCK_TITLES}
+        self.docks["hardware"] = Dock("Hardware")
         self.tools = Tools(self)
         self.commands: dict[str, Callable[[], None]] = {
             "stop": bench.stop,
@@ -112,6 +115,11 @@ class Window(QMainWindow):
 
     def reset_layout(self) -> None:
         arrange(self, self.docks)
+        self.docks["hardware"].setFloating(False)
+        self.tabifyDockWidget(self.docks["scene"], self.docks["hardware"])
+        self.docks["hardware"].show()
+        self.docks["scene"].raise_()
+        self.docks["controller"].raise_()
 
     def close_soon(self) -> None:
         """Safe to call from a signal handler, in the middle of anything."""
@@ -169,12 +177,21 @@ class Window(QMainWindow):
             self.status_bar.refresh(live, viewport, inputs.gamepad_name)
 
     def _add_panels(self) -> None:
+        from widgets.hardware_panel import HardwarePanel
         from widgets.panels import Panels
 
         self.bench.reset()
         self.panels, self._ready = Panels(self), True
+        self.hardware = HardwarePanel(self.bench, self.robots)
+        self.docks["hardware"].fill(self.hardware)
+        self.robots.changed.connect(self._show_hardware)
         if self.preferences.problem:
             self.bench.failed.emit(self.preferences.problem)
+
+    def _show_hardware(self) -> None:
+        if self.robots.chosen != SIMULATION:
+            self.docks["hardware"].show()
+            self.docks["hardware"].raise_()
 
     def _add_plots(self) -> None:
         heading = self.docks["plots"].heading

@@ -12,6 +12,7 @@ from studio.contracts.parameter import Parameter
 from studio.contracts.rules import Rules
 from studio.contracts.scene import Scene
 from studio.contracts.spec import MAX_SEED, TrialSpec, is_python_file
+from studio.hardware.link import Link
 from studio.runtime import messages as m
 from studio.runtime.experiment import (
     ControllerInfo,
@@ -25,6 +26,7 @@ from studio.runtime.session import Session
 from studio.teleop.bindings import check_keys
 
 ATTEMPTS_IN_A_ROW = 10
+_Entry = tuple[TrialSpec, Link | None]
 
 
 class Workbench(QObject):
@@ -39,6 +41,7 @@ class Workbench(QObject):
     preparing = Signal(float, str)
     run_saved = Signal(object)
     failed = Signal(str)
+    bus_changed = Signal()
     theme_changed = Signal()
     closing = Signal()
 
@@ -51,11 +54,14 @@ class Workbench(QObject):
         super().__init__()
         self.session = Session(folder)
         self.status = m.Status()
+        self.link: Link | None = None
+        self.leader: Link | None = None
+        self.news: m.BusNews | None = None
         self.attempts: list[Result] = []
         """The latest trials of the present controller and settings: a leaderboard row."""
         self.attempts_left = 0
-        self._attempted: TrialSpec | None = None
-        self._unsaved: list[TrialSpec | None] = []
+        self._attempted: _Entry | None = None
+        self._unsaved: list[_Entry | None] = []
         self._remembered: dict[str, dict[str, Any]] = {}
         self._wanted_file = ""
         self._adopt(spec)
@@ -85,6 +91,7 @@ class Workbench(QObject):
             self._adopt(spec)
         except StudioError as error:
             self.failed.emit(str(error))
+        self.link = self.leader = None
         for changed in (self.scene_changed, self.model_changed, self.controller_changed):
             changed.emit()
         self.reset()
@@ -128,7 +135,7 @@ class Workbench(QObject):
     def reset(self) -> None:
         self.attempts_left = 0
         self.went_live.emit()
-        self.session.send(m.Reset(self.spec))
+        self.session.send(m.Reset(self.spec, self.link, self.leader))
         if self._wanted_file:
             self.choose_controller(self._wanted_file)
 
@@ -166,6 +173,10 @@ class Workbench(QObject):
         self.attempts_left = 0
         self.session.send(m.Stop())
 
+    def arm(self) -> None:
+        self.went_live.emit()
+        self.session.send(m.Arm())
+
     def clear_stop(self) -> None:
         self.session.send(m.ClearStop())
 
@@ -179,7 +190,11 @@ class Workbench(QObject):
             match notice:
                 case m.Status():
                     self.status = notice
+                    self.news = self.news if notice.hardware else None
                     self.status_changed.emit()
+                case m.BusNews():
+                    self.news = notice
+                    self.bus_changed.emit()
                 case m.Preparing(share, activity):
                     self.preparing.emit(share, activity)
                 case m.Described(controller) if controller.name == self._wanted_file:
@@ -239,14 +254,14 @@ class Workbench(QObject):
 
     def _start(self, realtime: bool) -> None:
         self.went_live.emit()
-        spec = self.spec
+        spec, realtime = self.spec, realtime or bool(self.link or self.leader)
         try:
             self.session.start_trial(type(self.scene), spec, realtime)
         except StudioError as error:
             self.attempts_left = 0
             self.failed.emit(str(error))
         else:
-            self._unsaved.append(replace(spec, seed=0))
+            self._unsaved.append((replace(spec, seed=0), self.link))
             self.seed = (self.seed + 1) % MAX_SEED
             self.settings_changed.emit()
         self.status_changed.emit()

@@ -59,6 +59,7 @@ def calibrate(
                 backend.release()
             if zero_only:
                 _set_zero(backend)
+                print("The motors that forget their zero have it again.")
                 return
             backend.calibrate(imported or _measure(backend, built.robot))
         print(f"Saved the calibration of '{name}'.")

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from backends.emulators.faults import Faults
 from backends.emulators.world import World
+from backends.serial.port import EMULATOR_ANSWER, EMULATOR_QUESTION
 from studio.contracts.rig import Rig
 from studio.contracts.robot import Robot
 
@@ -53,6 +54,8 @@ class EmulatedBus(ABC):
 
     def receive(self, content: bytes, now: float, baud: int) -> tuple[float, bytes]:
         """The replies, and when their last byte reaches the host."""
+        if content == EMULATOR_QUESTION:
+            return now, EMULATOR_ANSWER
         if baud != self.rig.baud and not self.any_baud:
             return now, b""
         self.advance_to(now)

@@ -148,8 +148,8 @@ class SerialBackend(Hardware):
             return
         for _, motor in self._driven:
             self._driver.prepare(motor.wire, motor.calibration)
-        self._poll()
-        self._watch(self._port.clock())
+        self._next_tick = self._poll()[1]
+        self._watch(self._next_tick)
         for motor in self._motors:
             low, high = motor.calibration.low, motor.calibration.high
             if (
@@ -199,6 +199,7 @@ class SerialBackend(Hardware):
         about = {"bus": rig.bus, "baud": rig.baud, "firmware": rig.firmware, "port": self.link.port}
         return about | {
             "robot": self.connection.robot,
+            "emulated": self._emulated,
             "round_trip": self._round_trip,
             "joints": joints,
         }
@@ -220,6 +221,7 @@ class SerialBackend(Hardware):
         self._open_port(robot)
         try:
             models = discovery.find_devices(self._driver, self._rig, robot.name)
+            self._emulated = self._port.is_emulator(patience=0.5)
             self._powered = self._driver.powered(self._ids)
             self._round_trip = self._driver.measure_round_trip(self._ids)
             self._advice = discovery.advice(self._port, self._round_trip, len(self._ids))
@@ -255,7 +257,9 @@ class SerialBackend(Hardware):
     def _load_calibration(self, models: dict[int, str]) -> None:
         name, rig = robot_name(self._robot, self.link), self._rig
         calibration, source, problem = find_calibration(self._driver, self._robot, rig, name)
-        self.connection = Connection(name, rig, calibration, source, self._driver.span, problem)
+        self.connection = Connection(
+            name, rig, calibration, source, self._driver.span, problem, self._emulated
+        )
         self._take_motors(self._robot, models, calibration)
         self._first_poll()
         for motor in self._motors:

@@ -24,6 +24,8 @@ else:
 _POLL_SECONDS = 0.001  # Fixed: setting pyserial's timeout reconfigures the device each time.
 LOCK_STEP_HEADER = struct.Struct("<dII")
 """A time, then the baud rate (to the emulator) or 0 (from it), then the size of what follows."""
+EMULATOR_QUESTION, EMULATOR_ANSWER = b"\r\n?emulator\r\n", b"emulator"
+_VIRTUAL_PORTS = ("/dev/pts/", "/dev/ttys", "socket://")
 
 
 class PortLost(Fault):
@@ -75,6 +77,14 @@ class Port:
             while len(content) < 1 << 16 and (waiting := self._serial.in_waiting):
                 content += self._serial.read(waiting)
         return content
+
+    def is_emulator(self, patience: float) -> bool:
+        """So that an emulated run is never passed off as a real one. Real ports are not asked."""
+        if not self.name.startswith(_VIRTUAL_PORTS):
+            return False
+        self.drain()
+        self.write(EMULATOR_QUESTION)
+        return self.read(len(EMULATOR_ANSWER), self.clock() + patience) == EMULATOR_ANSWER
 
     def close(self) -> None:
         with contextlib.suppress(*_FAILURES):

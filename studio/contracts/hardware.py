@@ -24,6 +24,7 @@ class Connection:
     """Radians after which `state/encoder` wraps; 0 if it never does."""
     problem: str = ""
     """Why its readings cannot be trusted enough to move by."""
+    emulated: bool = False
 
 
 class Hardware(Backend):

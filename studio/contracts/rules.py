@@ -26,7 +26,7 @@ class Standing:
         """The average covers every attempt; one without a total counts as zero."""
         successes = sum(bool(score.success) for score in scores)
         if all(score.total is None for score in scores):
-            return cls(name, source, successes, len(scores), None, None)
+            return cls(name, source, successes, len(scores), None, None, scores[0].metrics)
         totals = [score.total or 0.0 for score in scores]
         best = totals.index(max(totals))
         average = sum(totals) / len(totals)

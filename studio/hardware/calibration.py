@@ -3,6 +3,7 @@
 A device's angle is in radians from its centre: tick 2048 of a servo's 4096.
 """
 
+import contextlib
 import math
 import re
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from dataclasses import asdict, dataclass, replace
 
 from recordings.errors import BadInput
 from studio.contracts.robot import Joint
-from studio.home import damaged, read_document, update_document
+from studio.home import damaged, home, read_document, update_document
 
 TICK = math.tau / 4096
 CENTRE_TICK = 2048
@@ -151,6 +152,11 @@ def load_calibration(robot: str, bus: str) -> Calibration:
 def save_calibration(robot: str, bus: str, calibration: Mapping[str, JointCalibration]) -> None:
     joints = {name: asdict(each) for name, each in calibration.items()}
     update_document(_file(robot), {"bus": bus, "joints": joints})
+
+
+def forget_calibration(robot: str) -> None:
+    with contextlib.suppress(OSError):
+        (home() / _file(robot)).unlink()
 
 
 def _file(robot: str) -> str:

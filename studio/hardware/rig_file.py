@@ -53,6 +53,8 @@ def load_rig(path: Path, robot: Robot) -> Rig:
 
 
 def _rig(content: dict[str, Any], robot: Robot) -> Rig:
+    if not content:
+        raise BadInput("It is empty. Describe the rig in it, or leave the rig file out.")
     if content.pop("format_version", 1) != 1:
         raise BadInput("It has a newer format. Upgrade Teleop Studio to use it.")
     _only(content, "key", ("bus", "baud", "firmware", "max_rate", "speed_limit", "joints"))

@@ -27,7 +27,7 @@ class VirtualRobot:
 
     def move_by_hand(self, joint: str, angle: float | None) -> None:
         assert self._process.stdin
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):  # It has ended, or been closed.
             print(joint, "" if angle is None else angle, file=self._process.stdin, flush=True)
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Inside the control process: carries out commands between the loop's ticks."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,6 +34,7 @@ _TICKS_PER_FLUSH = 200  # At full speed, the journal's timer alone would lag by 
 class Host:
     def __init__(self, notify: Callable[[m.Notice], None], telemetry: Telemetry) -> None:
         self.finished = False
+        self._shutting_down = threading.Lock()
         self._notify, self._telemetry = notify, telemetry
         self._station = Station(notify, telemetry)
         self._loop = self._station.loop
@@ -87,13 +89,17 @@ class Host:
         self._report()
 
     def shut_down(self, outcome: Outcome, message: str) -> None:
-        self.finished = True
-        self._loop.stop(outcome, message)
-        self._telemetry.beat(HANG_SECONDS)
-        self._report()
-        self._station.close()
-        for journal in self._closing:
-            journal.wait()
+        """From any thread. A second caller waits until the first has made the robot safe."""
+        with self._shutting_down:
+            if self.finished:
+                return
+            self.finished = True
+            self._loop.stop(outcome, message)
+            self._telemetry.beat(HANG_SECONDS)
+            self._report()
+            self._station.close()
+            for journal in self._closing:
+                journal.wait()
 
     def _handle(self, command: m.Command) -> None:
         loop = self._loop
@@ -112,6 +118,8 @@ class Host:
                 self._give_back_to_driver()
                 self._station.handle(command, self._chosen)
             case m.Reset(spec, link, leader):
+                if link != self._links[0] and loop.status.hardware:
+                    loop.armed = False  # At once, whether or not the other robot can be opened.
                 self._links = link, leader
                 self._set_up(spec, None, realtime=True)
             case m.StartTrial(spec, journal, realtime):

@@ -224,7 +224,8 @@ class ControlLoop:
                 self._act(state)
                 self._ticks_to_act = self._ticks_per_act
             self._ticks_to_act -= backend.stride
-            backend.write(self._sent)
+            if not self.stopped:  # Another thread may have stopped it while `act` was hung.
+                backend.write(self._sent)
 
         body = self._pack(*row, *self._requested, *self._sent, *self.mixer.row, *self._signals)
         if self._telemetry:

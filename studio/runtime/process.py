@@ -18,7 +18,7 @@ from studio.runtime.host import ARMED_HANG_SECONDS, SILENT_JOB_SECONDS, Host
 from studio.runtime.messages import Command, Notice, Quit
 from studio.runtime.telemetry import Telemetry
 
-_ALONE = "The studio's process died."
+_CUT_OFF = "The studio ended unexpectedly."
 _SWITCH_SECONDS = 0.0005  # How long another thread may keep the loop waiting.
 
 
@@ -37,13 +37,16 @@ def main(ring: Path) -> None:
 
     host = Host(notices.put, telemetry)
     threading.Thread(target=_receive, args=(inbound, commands, host), daemon=True).start()
-    while not host.finished:
-        if not commands:
-            host.step()
-        elif (command := commands.popleft()) is None:
-            host.shut_down("interrupted", _ALONE)
-        else:
-            host.handle(command)
+    try:
+        while not host.finished:
+            if not commands:
+                host.step()
+            elif (command := commands.popleft()) is None:
+                break
+            else:
+                host.handle(command)
+    finally:
+        host.shut_down("interrupted", _CUT_OFF)
     notices.put(None)
     sender.join(1.0)
     os._exit(0)  # Not waiting for any thread that a user's controller has started.
@@ -65,7 +68,7 @@ def _receive(pipe: IO[bytes], commands: collections.deque[Command | None], host:
     commands.append(None)
     time.sleep(ARMED_HANG_SECONDS)
     if not host.finished:  # The loop is hung, and nobody else is left to stop the robot.
-        host.shut_down("interrupted", _ALONE)
+        host.shut_down("interrupted", _CUT_OFF)
         os._exit(1)
 
 

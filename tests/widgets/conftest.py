@@ -28,6 +28,7 @@ class User:
 
     def click(self, widget, x=0.5, y=0.5):
         self.until(lambda: widget.isVisible() and widget.isEnabled())
+        self._qtbot.wait(30)  # For its layout to settle.
         self.point_at(widget, x, y)
         self.xdotool("click", 1)
 

@@ -73,7 +73,7 @@ def test_a_kill_loses_at_most_a_second(cli, home, victim, after, by_next_start):
         assert run.attrs["outcome"] == "interrupted"
         assert (run["timing/wall"][-1, 0] if len(run["time"]) else 0) >= lived - 1
         assert len(run["state/position"]) == len(run["action/sent"]) == len(run["time"])
-    assert set(glob.glob("/dev/shm/teleop-studio-*")) <= rings
+    assert wait_until(lambda: set(glob.glob("/dev/shm/teleop-studio-*")) <= rings)
 
 
 def test_a_hung_control_process_does_not_outlive_its_window(home, tmp_path):

@@ -1,0 +1,102 @@
+"""An emulator on a real pseudo-terminal, a loop attached to it, and the bytes between them."""
+
+import contextlib
+import threading
+
+from backends.emulators.emulator import Emulator
+from backends.emulators.faults import Faults
+from backends.serial import cubemars_codec, feetech_codec
+from backends.serial.backend import SerialBackend
+from studio.contracts.spec import TrialSpec
+from studio.hardware.link import Link
+from studio.hardware.rig_file import rig_for
+from studio.runtime.experiment import Experiment
+from studio.runtime.loop import ControlLoop
+
+RANGES = cubemars_codec.FIRMWARES["v1.1"]
+
+
+class Bench:
+    def __init__(self, emulator, scene, link):
+        self.emulator, self.scene, self.link = emulator, scene, link
+        self.world, self.port = emulator.bus.world, emulator.port
+        self.wire, self.notices, self.backend = [], [], None
+        emulator.tap = lambda moment, content: self.wire.append((moment, content))
+
+    def connect(self, controller=None, arm=True, link=None, **settings):
+        experiment = Experiment.build(TrialSpec(self.scene, controller, settings))
+        experiment.prepare(lambda share, activity: None)
+        self.backend = SerialBackend(link or self.link)
+        loop = ControlLoop(self.backend, self.notices.append)
+        loop.reset(experiment)
+        if arm:
+            self.backend.clear_to_arm(experiment.ticks_per_act)
+            loop.arm()
+        return loop
+
+    def sent(self, codec):
+        """(time, packet) for everything that the host has sent."""
+        parser = codec.Parser()
+        return [(at, packet) for at, content in list(self.wire) for packet in parser.feed(content)]
+
+    def feetech_writes(self):
+        """(time, address, {ID: value}) for each sync write."""
+        writes = []
+        for at, packet in self.sent(feetech_codec):
+            if packet.code == feetech_codec.SYNC_WRITE:
+                address, size, body = packet.payload[0], packet.payload[1] + 1, packet.payload[2:]
+                entries = [body[start : start + size] for start in range(0, len(body), size)]
+                writes.append(
+                    (at, address, {e[0]: int.from_bytes(e[1:], "little") for e in entries})
+                )
+        return writes
+
+    def motor_frames(self, device):
+        """(time, word) for each frame to a torque motor."""
+        special = {cubemars_codec.ENABLE: "enable", cubemars_codec.DISABLE: "disable"}
+
+        def word(payload):
+            command = RANGES.decode_command(payload)
+            if abs(command.torque) > 0.01:
+                return "torque"
+            return "brake" if command.damping else "neutral"
+
+        return [
+            (at, special.get(frame.payload) or word(frame.payload))
+            for at, frame in self.sent(cubemars_codec)
+            if frame.id == device
+        ]
+
+    @property
+    def torque_is_on(self):
+        return any(drive.on for drive in self.world.drives)
+
+
+@contextlib.contextmanager
+def emulated(scene, rig_file="", lock_step=True, use_socket=False, **faults):
+    built = Experiment.build(TrialSpec(str(scene))).scene
+    rig = rig_for(built.robot, Link("", str(rig_file)))
+    emulator = Emulator(built, rig, Faults.from_settings(faults), 0, lock_step, use_socket)
+    thread = threading.Thread(target=emulator.serve, daemon=True)
+    thread.start()
+    bench = Bench(emulator, str(scene), Link(emulator.port, str(rig_file)))
+    try:
+        yield bench
+    finally:
+        if bench.backend:
+            bench.backend.close()
+        emulator.finished = True
+        thread.join()
+
+
+def write_rig(folder, text, name="rig.toml"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def on_bus(folder, bus):
+    """The SO-101's joints on another bus."""
+    joints = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]
+    return write_rig(
+        folder, f'bus = "{bus}"\n' + "".join(f"joints.{j}.offset = 0\n" for j in joints)
+    )

@@ -1,0 +1,103 @@
+import pytest
+from PySide6.QtWidgets import QLabel, QMessageBox
+
+import studio
+from studio.contracts.spec import TrialSpec
+from studio.hardware.calibration import load_calibration
+from studio.runtime.messages import Mode
+from tests.hardware import emulated
+
+
+@pytest.fixture
+def user(launch):
+    return launch(TrialSpec("so101"))
+
+
+def choose(user, choice):
+    robot = user.window.toolbar.robot
+    robot.activated.emit(robot.findData(choice))
+
+
+def test_from_simulation_to_virtual_hardware_and_back(user):
+    window, overlay = user.window, user.window.display.overlay
+    choose(user, "virtual")
+    user.until_mode(Mode.LIMP)
+    user.until(lambda: overlay.source.text() == "EMULATOR")
+    assert not window.toolbar.trial.isEnabled()
+    shown = {label.text() for label in window.hardware.findChildren(QLabel)}
+    assert {"wrist_roll", "7.4", "36"} <= shown and "round trip" in window.hardware.summary.text()
+    window.robots.virtual.move_by_hand("shoulder_pan", 0.5)
+    user.until(lambda: window.display.viewport.stage.data.qpos[0] > 0.49)
+
+    user.click(window.toolbar.arm)
+    user.until_mode(Mode.LIVE)
+    user.click(window.toolbar.trial)
+    user.until_mode(Mode.RECORDING)
+    user.pass_time(0.5)
+    user.click(window.hardware.verdicts[0])
+    user.until(lambda: user.results)
+    run = studio.read_run(user.results[0].file)
+    assert (run.info.backend, run.outcome, user.results[0].score.success) == (
+        "serial",
+        "completed",
+        True,
+    )
+    assert abs(run["state/position"][0, 0]) < 0.1, "it went to its start first"
+
+    user.press("Escape")
+    user.until(lambda: "confirmed it" in overlay.stop_text.text())
+    user.click(overlay.clear_stop)
+    user.until(lambda: overlay.state.text() == "HOLDING")
+    user.click(window.hardware.release)
+    user.click(next(b for b in window.findChild(QMessageBox).buttons() if "Release" in b.text()))
+    user.until(lambda: overlay.state.text() == "LIMP")
+
+    choose(user, "simulation")
+    user.until(lambda: not user.bench.status.hardware and user.bench.status.mode == Mode.LIVE)
+
+
+def test_a_pulled_cable_is_explained_and_connecting_again_needs_no_restart(user):
+    window = user.window
+    window.robots.faults = ["unplug=0.5"]
+    choose(user, "virtual")
+    user.click(window.toolbar.arm)
+    user.until(lambda: "was lost" in user.message)
+    user.until(lambda: "Switch the power off" in window.display.overlay.stop_text.text())
+    user.click(window.hardware.reconnect)
+    user.click(window.display.overlay.clear_stop)
+    user.until_mode(Mode.LIMP)
+
+
+def test_a_missing_port_is_explained_and_a_scan_lists_the_devices(user, tmp_path):
+    user.window.robots.choose(str(tmp_path / "absent"))
+    user.until(lambda: "There is no port" in user.message)
+    with emulated("so101") as bench:
+        user.window.hardware.scan.offer({bench.port: ""}, None)
+        user.window.hardware.scan.activated.emit(0)
+        user.until(lambda: "feetech at 1000000 baud" in user.window.hardware.summary.text())
+
+
+def test_the_wizard_calibrates_a_virtual_pendubot(launch):
+    user = launch()
+    user.window.robots.faults = ["uncalibrated=true"]
+    choose(user, "virtual")
+    user.until_mode(Mode.LIMP)
+    assert abs(user.live("state/position")) + abs(user.live("state/position", 1)) > 0.1
+    wizard = user.window.hardware.open_wizard()
+    user.click(wizard.next)
+    for step in (0, 1):
+        user.until(lambda step=step: wizard.step == step and wizard._sweep)
+        if step == 0:
+            user.click(wizard.next)
+            assert "shoulder moved only" in wizard.problem.text()
+        wizard.hand.setValue(90)
+        user.until(lambda: wizard.travel.level > 2.5)
+        wizard.hand.setValue(0)
+        user.pass_time(1.5)
+        user.click(wizard.next)
+    user.until(lambda: wizard.next.text() == "Save")
+    user.click(wizard.next)
+    user.until(lambda: user.bench.news.connection.source.startswith("saved"))
+    saved = load_calibration("virtual-pendubot", "cubemars")
+    assert [each.direction for each in saved.values()] == [1, -1]
+    user.until(lambda: abs(user.live("state/position") or 1) < 0.1)
