@@ -12,6 +12,7 @@ from studio.hardware.link import Link
 from studio.hardware.rig_file import rig_for
 from studio.runtime.experiment import Experiment
 from studio.runtime.loop import ControlLoop
+from studio.runtime.pacer import set_realtime_priority
 
 RANGES = cubemars_codec.FIRMWARES["v1.1"]
 
@@ -77,7 +78,12 @@ def emulated(scene, rig_file="", lock_step=True, use_socket=False, **faults):
     built = Experiment.build(TrialSpec(str(scene))).scene
     rig = rig_for(built.robot, Link("", str(rig_file)))
     emulator = Emulator(built, rig, Faults.from_settings(faults), 0, lock_step, use_socket)
-    thread = threading.Thread(target=emulator.serve, daemon=True)
+
+    def serve():
+        set_realtime_priority(not lock_step)  # As `emulate` does: real devices are never busy.
+        emulator.serve()
+
+    thread = threading.Thread(target=serve, daemon=True)
     thread.start()
     bench = Bench(emulator, str(scene), Link(emulator.port, str(rig_file)))
     try:

@@ -163,7 +163,8 @@ def test_however_it_ends_no_torque_is_left_on(tmp_path, home, cli, ending):
             command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
         ) as trial:
             control = control_process(trial.pid)
-            wait_until(marker.exists)
+            wait_until(lambda: marker.exists() or trial.poll() is not None)
+            assert marker.exists(), trial.communicate()[1]
             if number := signals.get(ending.removeprefix("hang and ")):
                 os.kill(trial.pid, number)
             error = trial.communicate()[1]
