@@ -15,7 +15,9 @@ from recordings.errors import BadInput
 from recordings.run import Array
 
 MAX_BYTES = 1 << 30
+MAX_COLUMNS = 10_000
 MAX_LINES_ABOVE_HEADER = 100
+_COMMANDS = "action/sent"
 _DELIMITERS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -27,7 +29,10 @@ def read_log(path: Path, layouts: Sequence[ColumnNames]) -> tuple[ColumnNames, A
     """Read the columns of the layout that the header fits, in that layout's order."""
     text = _read_text(path)
     delimiter, header_line, header = _find_header(path, text, layouts)
-    layout = _choose_layout(header, layouts)
+    if len(header) > MAX_COLUMNS:
+        cause = f"there are {len(header):,} columns, and the limit is {MAX_COLUMNS:,}"
+        raise _bad(path, header_line, cause, "Delete those that are not needed")
+    layout = _exported_layout(header, layouts[0]) or _choose_layout(header, layouts)
     wanted = _names(layout)
     for name in wanted:
         if header.count(name) != 1:
@@ -100,7 +105,7 @@ def _find_header(
         for delimiter in _DELIMITERS:
             for _, cells in _rows(path, line.lstrip("# "), delimiter):
                 header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
-                if len(known.intersection(header)) > 1:
+                if len(known.intersection(header)) > 1 or _exported_layout(header, layouts[0]):
                     return delimiter, number, header
     raise BadInput(
         f"{path} has no header that names a log's columns. "
@@ -116,7 +121,19 @@ def _choose_layout(header: list[str], layouts: Sequence[ColumnNames]) -> ColumnN
     """
     shares = [np.mean([name in header for name in _names(layout)]) for layout in layouts]
     mostly = [layout for layout, share in zip(layouts, shares, strict=True) if share > 0.7]
-    return mostly[0] if mostly else layouts[int(np.argmax(shares))]
+    chosen = mostly[0] if mostly else layouts[int(np.argmax(shares))]
+    commands = {name for layout in layouts for name in layout.get(_COMMANDS, ())}
+    if commands.isdisjoint(header):  # A planned path: it can be replayed, and scored in part.
+        return {path: names for path, names in chosen.items() if path != _COMMANDS}
+    return chosen
+
+
+def _exported_layout(header: list[str], like: ColumnNames) -> ColumnNames | None:
+    """The channels of `like`, if the header is one of our own: `state/position/elbow`."""
+    layout = {
+        path: [name for name in header if path in (name, name.rpartition("/")[0])] for path in like
+    }
+    return layout if all(len(layout[path]) == len(like[path]) for path in like) else None
 
 
 def _numbers(path: Path, names: list[str], lines: list[int], cells: list[list[str]]) -> Array:

@@ -2,13 +2,17 @@
 
 import contextlib
 import os
+import re
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from recordings.errors import StorageFault
+from recordings.errors import Fault, StorageFault
+
+_LOCK_SECONDS = 5.0
 
 
 @contextlib.contextmanager
@@ -27,6 +31,36 @@ def replacing(target: Path, scratch: Path | None = None) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()
+
+
+@contextlib.contextmanager
+def replacing_folder(target: Path) -> Iterator[Path]:
+    """Like `replacing`, for a folder. The old one is deleted only once the new has its name."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", f".{target.name}.", target.parent) as holder:
+            new, old = Path(holder, "new"), Path(holder, "old")
+            new.mkdir()
+            yield new
+            for path in filter(Path.is_file, new.rglob("*")):
+                with path.open("r+b") as written:
+                    os.fsync(written.fileno())
+            try:
+                if os.path.lexists(target):
+                    target.rename(old)
+                new.rename(target)
+            except BaseException:
+                if os.path.lexists(old) and not target.exists():
+                    old.rename(target)
+                raise
+        sync_folder(target.parent)
+    except OSError as error:
+        raise StorageFault.writing(target, error) from error
+
+
+def plain_name(text: str, longest: int = 32) -> str:
+    """Users' text as part of a file's name: no separators, dots or control characters."""
+    return re.sub(r"[^\w-]+", "-", text)[:longest].strip("-")
 
 
 def write_text(target: Path, text: str) -> None:
@@ -49,6 +83,21 @@ def require_writable(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(b"\0")
+    except OSError as error:
+        raise StorageFault.writing(folder, error) from error
+
+
+@contextlib.contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Keep other studios from editing or moving this folder's runs meanwhile."""
+    deadline = time.monotonic() + _LOCK_SECONDS
+    try:
+        with (folder / ".lock").open("ab") as file:
+            while not try_lock(file):
+                if time.monotonic() > deadline:
+                    raise Fault(f"Another studio is busy with {folder}. Try again.")
+                time.sleep(0.002)
+            yield
     except OSError as error:
         raise StorageFault.writing(folder, error) from error
 

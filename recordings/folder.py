@@ -1,20 +1,21 @@
-"""A folder of runs: naming them, and turning their journals into run files."""
+"""A folder of runs: naming them, turning their journals into run files, and its trash."""
 
 import contextlib
-import re
+import glob
 import secrets
 import time
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from recordings.errors import Fault, StorageFault
-from recordings.files import require_writable, try_lock
+from recordings.errors import BadInput, Fault, StorageFault
+from recordings.files import plain_name, require_writable, taking_turns, try_lock
 from recordings.journal import read_journal
 from recordings.run import Run
 
 JOURNAL_SUFFIX = ".journal"
 RUN_SUFFIX = ".h5"
+TRASH = "trash"
 _NEWBORN_SECONDS = 5.0  # A journal is empty and unlocked for an instant after it is created.
 
 
@@ -25,7 +26,7 @@ class JournalInUse(Fault):
 def new_journal_path(folder: Path, *labels: str) -> Path:
     """A name that sorts by time and that no other run, in any process, has."""
     require_writable(folder)
-    words = [re.sub(r"[^\w-]+", "-", label)[:32].strip("-") for label in labels]
+    words = [plain_name(label) for label in labels]
     stamp = datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
     return folder.absolute() / ("_".join([stamp, *words, secrets.token_hex(2)]) + JOURNAL_SUFFIX)
 
@@ -37,6 +38,35 @@ def list_journals(folder: Path) -> list[Path]:
 def list_runs(folder: Path) -> list[Path]:
     """Newest first."""
     return sorted(folder.glob("*" + RUN_SUFFIX), reverse=True)
+
+
+def companions(run: Path, suffix: str) -> list[Path]:
+    """The files called `<run>.<one word><suffix>` beside a run."""
+    found = run.parent.glob(f"{glob.escape(run.stem)}.*{suffix}")
+    return sorted(path for path in found if Path(path.stem).stem == run.stem)
+
+
+def discard(run: Path) -> Path:
+    """Move a run, with its notes and videos, to the trash beside it. Returns its new path."""
+    return _move(run, run.parent / TRASH, lock=run.parent)
+
+
+def restore(trashed: Path) -> Path:
+    return _move(trashed, trashed.parent.parent, lock=trashed.parent.parent)
+
+
+def _move(run: Path, folder: Path, lock: Path) -> Path:
+    with taking_turns(lock):
+        if not run.exists():
+            raise BadInput(f"{run.name} is no longer in {run.parent}. Look in the library.")
+        # The run goes last, so that a move that was cut short can simply be made again.
+        files = [*companions(run, ".json"), *companions(run, ".mkv"), run]
+        if taken := [path.name for path in files if (folder / path.name).exists()]:
+            raise BadInput(f"{folder} already has a {taken[-1]}. Rename one of the two.")
+        folder.mkdir(exist_ok=True)
+        for path in files:
+            path.rename(folder / path.name)
+    return folder / run.name
 
 
 def convert_journal(journal: Path, amend: Callable[[Run], None], patience: float) -> Path | None:

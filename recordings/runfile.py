@@ -15,18 +15,34 @@ import numpy as np
 
 from recordings.errors import BadInput
 from recordings.files import replacing
-from recordings.run import Array, Channel, Event, Outcome, Run, RunInfo
+from recordings.notes import marked_result
+from recordings.run import TIME, Array, Channel, Event, Outcome, Run, RunInfo
 from recordings.score import Score, Term
 
 FORMAT_VERSION = 1
-MAX_DATASET_BYTES = 8 << 30
+MAX_BYTES = 16 << 30  # Of the file, and of its content once unpacked.
+MAX_ROWS = 50_000_000  # 27 hours at 500 Hz.
+MAX_COLUMNS = 10_000
 _COMPRESS_FROM_BYTES = 1 << 20  # Below this, gzip costs more waiting than it saves in space.
 _JSON_ATTRIBUTES = ("settings", "versions")
+_DAMAGE = (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError)
 _TEXT = h5py.string_dtype()
 _EVENT = np.dtype([("time", "f8"), ("kind", _TEXT), ("data", _TEXT)])
 _TERM = np.dtype(
     [("name", _TEXT), ("label", _TEXT), ("unit", _TEXT), ("value", "f8"), ("cost", "f8")]
 )
+
+
+class ForeignFile(BadInput):
+    """HDF5 from another program."""
+
+
+class NewerFormat(BadInput):
+    """A run from a later Teleop Studio."""
+
+
+class OverLimit(BadInput):
+    """Too large to be opened."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +55,24 @@ class RunSummary:
     message: str
     duration: float
     score: Score | None
+    mark: str = ""
+    """The operator's last `success` or `failure` during the run."""
 
 
 def write_run(path: Path, run: Run) -> None:
     """Write `run` so that `path` appears whole or not at all."""
     # One scratch name a run, so that what a killed writer left is reused and not piled up.
-    with replacing(path, path.with_suffix(".partial")) as scratch, _ShieldedFile(scratch) as raw:
+    with replacing(path, path.with_suffix(".partial")) as scratch, new_hdf5(scratch) as file:
+        _fill(file, run)
+
+
+@contextlib.contextmanager
+def new_hdf5(path: Path) -> Iterator[h5py.File]:
+    """An HDF5 file to fill. A full disk raises OSError when the block ends."""
+    with _ShieldedFile(path) as raw:
         try:
             with h5py.File(raw, "w") as file:
-                _fill(file, run)
+                yield file
         finally:
             if raw.error:
                 raise raw.error
@@ -61,22 +86,27 @@ def read_run(path: str | Path) -> Run:
     def read(name: str) -> Array:
         with _reading(path) as file:
             values = np.asarray(file[name][()], dtype=float)
+            if name == TIME.path and not (np.isfinite(values).all() and _rises(values)):
+                raise ValueError("/time does not run forwards")
         return values[:, None] if values.ndim == 1 else values
 
     with _reading(path) as file:
         summary = _summary(path, file)
         run = Run(summary.info, {}, len(file["time"]), read, summary.outcome, summary.message)
         channels = {}
-        for name, dataset in _datasets(file):
+        datasets = _datasets(file)
+        if (size := sum(dataset.nbytes for _, dataset in datasets)) > MAX_BYTES:
+            raise _over(path, f"{size / 2**30:.1f} GiB of data", f"{MAX_BYTES >> 30} GiB")
+        for name, dataset in datasets:
             if "names" in dataset.attrs:
                 channels[name] = _channel(name, dataset, run.rows)
             elif name.startswith(("model/", "sim/")):
                 run.attachments[name] = bytes(dataset[()])
-        run.channels = channels
-        run.events = [
-            Event(float(time), kind.decode(), json.loads(data))
-            for time, kind, data in file["events"][()]
-        ]
+        run.channels, run.events = channels, _events(file)
+        if TIME.path not in channels:
+            raise ValueError("/time has no names")
+        if (columns := sum(len(each.names) for each in channels.values())) > MAX_COLUMNS:
+            raise _over(path, f"{columns:,} columns", f"{MAX_COLUMNS:,}")
         run.scores = {name: _score(name, group) for name, group in file["scores"].items()}
     return run
 
@@ -151,6 +181,8 @@ def _fill(file: h5py.File, run: Run) -> None:
 @contextlib.contextmanager
 def _reading(path: Path) -> Iterator[h5py.File]:
     try:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise _over(path, f"{size / 2**30:.1f} GiB", f"{MAX_BYTES >> 30} GiB")
         # Through a file object, HDF5 has no name to follow an external link from.
         raw = path.open("rb")
     except OSError as error:
@@ -158,14 +190,14 @@ def _reading(path: Path) -> Iterator[h5py.File]:
     try:
         with raw, h5py.File(raw, "r") as file:
             if "format_version" not in file.attrs:
-                raise BadInput(f"{path} is HDF5 but not a Teleop Studio run. Choose a run file.")
+                raise ForeignFile(f"{path} is HDF5 but not a Teleop Studio run. Choose a run file.")
             if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
-                raise BadInput(
+                raise NewerFormat(
                     f"{path} has format {version}, and this version reads up to {FORMAT_VERSION}. "
                     "Upgrade Teleop Studio to open it."
                 )
             yield file
-    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise BadInput(
             f"{path} is damaged or not a run file ({error}). Restore it from a copy."
         ) from error
@@ -185,13 +217,34 @@ def _datasets(file: h5py.File) -> list[tuple[str, h5py.Dataset]]:
 def _own(dataset: h5py.Dataset) -> h5py.Dataset:
     if dataset.external or dataset.is_virtual:
         raise ValueError(f"{dataset.name} points into another file")
-    if dataset.nbytes > MAX_DATASET_BYTES:
-        raise ValueError(f"{dataset.name} is over the limit of {MAX_DATASET_BYTES >> 30} GiB")
     return dataset
+
+
+def _records(dataset: h5py.Dataset) -> Any:
+    if _own(dataset).size > MAX_ROWS:
+        raise ValueError(f"{dataset.name} has over {MAX_ROWS:,} records")
+    return dataset[()]
+
+
+def _over(path: Path, amount: str, limit: str) -> OverLimit:
+    return OverLimit(f"{path} has {amount}, and the limit is {limit}. Split it with h5py.")
+
+
+def _rises(time: Array) -> bool:
+    return bool(np.all(time[1:] >= time[:-1]))
+
+
+def _events(file: h5py.File) -> list[Event]:
+    return [
+        Event(float(time), kind.decode(), dict(json.loads(data)))
+        for time, kind, data in _records(file["events"])
+    ]
 
 
 def _channel(name: str, dataset: h5py.Dataset, rows: int) -> Channel:
     names, units = (tuple(map(str, dataset.attrs[key])) for key in ("names", "units"))
+    if not names or len(units) != len(names):
+        raise ValueError(f"/{name} has {len(names)} names and {len(units)} units")
     if dataset.shape != ((rows,) if name == "time" else (rows, len(names))):
         raise ValueError(f"/{name} has shape {dataset.shape} in a run of {rows} rows")
     return Channel(name, names, units)
@@ -199,23 +252,31 @@ def _channel(name: str, dataset: h5py.Dataset, rows: int) -> Channel:
 
 def _summary(path: Path, file: h5py.File) -> RunSummary:
     stored = {name: _plain(value) for name, value in file.attrs.items()}
-    stored |= {name: json.loads(stored[name]) for name in _JSON_ATTRIBUTES}
-    info = RunInfo(**{each.name: stored[each.name] for each in fields(RunInfo)})
-    time = _own(file["time"])
+    stored |= {name: json.loads(stored[name]) for name in _JSON_ATTRIBUTES if name in stored}
+    # An attribute that came after the file was written keeps its default.
+    given = {each.name: stored[each.name] for each in fields(RunInfo) if each.name in stored}
+    for name, default in (vars(RunInfo()) | {"outcome": "", "message": ""}).items():
+        if not isinstance(stored.get(name, default), type(default)):
+            raise ValueError(f"its attribute '{name}' is not of type {type(default).__name__}")
+    info, time = RunInfo(**given), _own(file["time"])
+    if len(time) > MAX_ROWS:
+        raise _over(path, f"{len(time):,} rows", f"{MAX_ROWS:,}")
     duration = float(time[-1]) if len(time) else 0.0
     group = file["scores"].get(info.rules) if info.rules else None
     score = None if group is None else _score(info.rules, group)
-    return RunSummary(path, info, stored["outcome"], stored["message"], duration, score)
+    mark = marked_result(_events(file))
+    return RunSummary(path, info, stored["outcome"], stored["message"], duration, score, mark)
 
 
 def _score(rules: str, group: h5py.Group) -> Score:
     terms = tuple(
         Term(name.decode(), label.decode(), unit.decode(), *map(_none_for_nan, (value, cost)))
-        for name, label, unit, value, cost in _own(group["terms"])[()]
+        for name, label, unit, value, cost in _records(group["terms"])
     )
     success = int(group.attrs["success"])
     total = _none_for_nan(group.attrs["total"])
-    return Score(rules, None if success < 0 else bool(success), total, terms, group.attrs["note"])
+    note = str(group.attrs["note"])
+    return Score(rules, None if success < 0 else bool(success), total, terms, note)
 
 
 def _storable(text: str) -> str:

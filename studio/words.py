@@ -1,9 +1,12 @@
 """How results are worded, the same in the window and on the command line."""
 
 import math
+from collections.abc import Sequence
 
-from recordings.run import Outcome
+from recordings.run import Event
 from recordings.score import Score
+
+_DRAG_SECONDS = 0.5
 
 
 def number(value: float | None, decimals: int | None = None) -> str:
@@ -19,9 +22,39 @@ def number(value: float | None, decimals: int | None = None) -> str:
     return f"{value:.{decimals}f}"
 
 
-def verdict(outcome: Outcome, score: Score | None) -> str:
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def event_text(event: Event) -> str:
+    data = event.data
+    if event.kind == "parameter":
+        return f"{data.get('name')} = {data.get('value')}"
+    if event.kind == "push":
+        return "push" if data.get("push") else "push ends"
+    detail = data.get("label") or data.get("message")
+    return f"{event.kind}: {detail}" if detail else event.kind
+
+
+def notable(events: Sequence[Event]) -> list[Event]:
+    """Dragging a body or a slider logs many events; the first of each drag is enough to show."""
+    shown = []
+    last: dict[tuple[str, str], float] = {}
+    for event in events:
+        dragged = event.kind == "parameter" or (event.kind == "push" and event.data.get("push"))
+        key = event.kind, str(event.data.get("name"))
+        if not dragged or event.time - last.get(key, -math.inf) > _DRAG_SECONDS:
+            shown.append(event)
+        last[key] = event.time if dragged else -math.inf
+    return shown
+
+
+def verdict(outcome: str, score: Score | None, mark: str = "") -> str:
+    """The operator's `mark`, `success` or `failure`, overrules the score."""
     if outcome != "completed":
         return outcome
+    if mark:
+        return "success" if mark == "success" else "failed"
     if score is None or score.success is None:
         return "unscored"
     return "success" if score.success else "failed"

@@ -16,7 +16,11 @@ class Background:
         self._waiting: list[tuple[Future[Any], Callable[[Any], None]]] = []
 
     def run(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
-        self._waiting.append((self._pool.submit(work), then))
+        self.follow(self._pool.submit(work), then)
+
+    def follow(self, future: Future[T], then: Callable[[T], None]) -> None:
+        """For work that runs elsewhere."""
+        self._waiting.append((future, then))
 
     def pump(self) -> None:
         for finished in [pair for pair in self._waiting if pair[0].done()]:

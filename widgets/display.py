@@ -5,31 +5,38 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor
 
 from recordings.errors import BadInput, StudioError
+from recordings.notes import edit_notes, read_notes
 from recordings.run import Run
 from studio.contracts.scene import Scene
-from studio.physics.model import compile_model, recorded_model
+from studio.physics.model import compile_model
+from studio.rendering.ghost import Ghost
 from studio.rendering.stage import Stage
-from studio.runtime.experiment import scene_as_recorded
 from studio.runtime.messages import PushBody
-from studio.runtime.scoring import Result, open_run, scene_of, score_run, source_of, stored_score
+from studio.runtime.playback import HISTORY_SECONDS, model_of, scene_for
+from studio.runtime.scoring import Result, open_run, score_run, source_of, stored_score
+from widgets import theme
 from widgets.background import Background
 from widgets.overlay import Overlay
 from widgets.parts import Panel
 from widgets.timeline import Timeline
 from widgets.viewport import Viewport
+from widgets.webcam_pictures import PictureStrip, Recorded
 from widgets.workbench import Workbench
 
 if TYPE_CHECKING:
     from widgets.plots import Plots
 
-_HISTORY_SECONDS = 10.0
+MOST_COMPARED = 8  # As many as there are colours for curves.
 _PLOT_SECONDS = 1 / 20
 
 
 class Display(QObject):
     reviewed = Signal(object)
+    compared = Signal(object, object)
+    """The runs and their results."""
 
     def __init__(self, bench: Workbench, background: Background) -> None:
         super().__init__(bench)
@@ -37,14 +44,21 @@ class Display(QObject):
         self.viewport, self.timeline, self.plot_panel = Viewport(), Timeline(), Panel()
         self.overlay = Overlay(self.viewport, bench)
         self.plots: Plots | None = None
-        self._plotted_at = 0.0
+        self.strip = PictureStrip(self.viewport)
+        self.ghost: Ghost | None = None
+        self._videos: Recorded | None = None
+        self._runs: list[Run] = []
+        self._asked_for: tuple[Path, ...] = ()
+        self._file, self._plotted_at = Path(), 0.0
+        self._plotted: type[Scene] | None = None
         self._staged: type[Scene] | None = None
         self.plot_panel.column.setContentsMargins(8, 0, 8, 4)
         self.plot_panel.column.addWidget(self.timeline)
         self.plot_panel.setMinimumHeight(110)
         self.viewport.pushed.connect(lambda push: bench.session.send(PushBody(push)))
         self.timeline.closed.connect(bench.went_live)
-        bench.went_live.connect(self._leave_review)
+        bench.went_live.connect(self._go_live)
+        self.timeline.trimmed.connect(self._save_trim)
         bench.model_changed.connect(self._stage_live_scene)
         bench.scene_changed.connect(self._plot_defaults)
         self._stage_live_scene()
@@ -58,6 +72,7 @@ class Display(QObject):
         from widgets.plots import Plots
 
         self.plots = Plots()
+        self.plots.pointed.connect(self.timeline.seek)
         self._bench.theme_changed.connect(self.plots.rebuild)
         self.plot_panel.column.insertWidget(0, self.plots, 1)
         self._plot_defaults()
@@ -67,70 +82,110 @@ class Display(QObject):
         """Draw the next frame, and return the rows that it was drawn from."""
         reviewing = self.reviewing
         recent = (self.timeline.advance if reviewing else self._bench.session.recent)(
-            _HISTORY_SECONDS
+            HISTORY_SECONDS
         )
+        if reviewing and recent:
+            self._show_companions(float(recent["time"][-1]))
         self.viewport.refresh(recent)
         if recent is None:
             return None
         shown, now = float(recent["time"][-1]), time.monotonic()
         self.overlay.show_time(shown)
-        if self.plots and self.plots.isVisible() and now - self._plotted_at > _PLOT_SECONDS:
+        if self.plots and reviewing:
+            self.plots.set_cursor(shown)
+        elif self.plots and self.plots.isVisible() and now - self._plotted_at > _PLOT_SECONDS:
             self._plotted_at = now
-            if reviewing:
-                self.plots.set_cursor(shown)
-            else:
-                self.plots.show_live(recent)
+            self.plots.show_live(recent)
         return recent
 
-    def review(self, path: Path) -> None:
-        """Open a run file, or a log of the open scene's robot."""
+    def review(self, *paths: Path) -> None:
+        """Open a run file, or a log of the open scene's robot. Further ones are compared to it."""
         bench = self._bench
         if bench.busy:
             bench.failed.emit("A run is in progress. End it before opening another.")
             return
         scene, rules = type(bench.scene), bench.rules
+        self._asked_for = paths
 
-        def load() -> tuple[Run, Result]:
+        def load(path: Path) -> tuple[Run, Result]:
             run = open_run(path, scene)
             score = score_run(rules, run) if run.info.scene == scene.name else stored_score(run)
             for channel in run.channels:
                 run.read(channel)
             return run, Result(path, run.outcome, run.message, score, source_of(run.info))
 
-        self._background.run(load, lambda loaded: self._begin_review(*loaded))
+        def begin(loaded: list[tuple[Run, Result]]) -> None:
+            if self._asked_for is paths and not bench.busy:
+                self._begin_review([run for run, _ in loaded], [result for _, result in loaded])
 
-    def _begin_review(self, run: Run, result: Result) -> None:
-        if self._bench.busy:
-            return
+        self._background.run(lambda: list(map(load, paths)), begin)
+
+    def _begin_review(self, runs: list[Run], results: list[Result]) -> None:
+        run, result = runs[0], results[0]
+        self._leave_review()
         self.overlay.dismiss()
         self.reviewed.emit(result)
-        if not run.rows:
-            self._leave_review()
-            raise BadInput(f"{result.file.name} has no rows to replay. {run.message}")
-        scene = self._scene_for(run)
-        model = recorded_model(run) or (scene and compile_model(scene.mjcf(), scene.assets()))
-        if not model:
-            raise BadInput(f"{result.file.name} holds no model. Install its scene to replay it.")
-        self._set_stage(Stage(model, scene))
-        self.timeline.open(run)
+        for other, its_result in zip(runs, results, strict=True):
+            if not other.rows:
+                raise BadInput(f"{its_result.file.name} has no rows to replay. {other.message}")
+            if other.info.scene != run.info.scene:
+                raise BadInput(
+                    f"These are runs of {run.info.scene} and of {other.info.scene}. "
+                    "Compare runs of one scene."
+                )
+        scene = scene_for(run, type(self._bench.scene))
+        stage = Stage(model_of(run, scene), scene)
+        if len(runs) > 1:
+            self.ghost = Ghost(stage.model, scene, runs[1])
+            stage.decorate = self.ghost.add_to
+            self.compared.emit(runs, results)
+        self._set_stage(stage)
+        self._file, self._videos = result.file, Recorded(result.file, run.info)
+        self.timeline.open(run, self._read_trim(result.file))
         self.overlay.set_reviewing(result.source)
         self.viewport.can_push = False
-        if self.plots:
-            self.plots.show_whole(run)
+        if self._videos.problem:
+            self.overlay.tell(self._videos.problem)
+        self._runs = runs
+        self._plot_defaults(scene)
 
-    def _scene_for(self, run: Run) -> Scene | None:
-        live = type(self._bench.scene)
+    def _read_trim(self, file: Path) -> tuple[float, float] | None:
         try:
-            return scene_as_recorded(live if run.info.scene == live.name else scene_of(run), run)
-        except StudioError:
-            return None  # The file alone is enough to replay.
+            return read_notes(file).trim
+        except StudioError as error:
+            self.overlay.tell(str(error))
+            return None
+
+    def _save_trim(self, trim: tuple[float, float] | None) -> None:
+        try:
+            edit_notes(self._file, trim=trim)
+        except StudioError as error:
+            self._bench.failed.emit(str(error))
+
+    def _show_companions(self, time: float) -> None:
+        """The ghost and the videos of a replay."""
+        if self.ghost:
+            colour = QColor(theme.current().curves[1])
+            self.ghost.colour = colour.redF(), colour.greenF(), colour.blueF()
+            if self.ghost.show(time):
+                self.viewport.invalidate()
+        if self._videos:
+            self.strip.show_pictures(self._videos.at(time))
+
+    def _go_live(self) -> None:
+        self._asked_for = ()
+        self._leave_review()
 
     def _leave_review(self) -> None:
+        if self._videos:
+            self._videos.close()
+        self.ghost, self._videos, self._runs = None, None, []
         if self.reviewing:
             self.timeline.open(None)
             self.overlay.set_reviewing("")
             self.viewport.can_push = True
             self._stage_live_scene()
+            self._plot_defaults()
 
     def _stage_live_scene(self) -> None:
         scene = self._bench.scene
@@ -144,7 +199,11 @@ class Display(QObject):
         self.viewport.set_stage(stage, keep_camera=kind is not None and kind is self._staged)
         self._staged = kind
 
-    def _plot_defaults(self) -> None:
-        if self.plots:
-            self.plots.sizes = self._bench.scene.plots
+    def _plot_defaults(self, scene: Scene | None = None) -> None:
+        """The user's choice of plots lasts as long as the scene does."""
+        scene = scene or self._bench.scene
+        if self.plots and type(scene) is not self._plotted:
+            self._plotted, self.plots.sizes = type(scene), scene.plots
             self.plots.choose(list(self.plots.sizes))
+        if self.plots and self._runs:
+            self.plots.show_whole(self._runs)

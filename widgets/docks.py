@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QTabWidget,
 
 from widgets.parts import Panel, label, row
 
-DOCK_TITLES = ("Controller", "Scene", "Teleop", "Score", "Runs", "Plots")
+DOCK_TITLES = ("Controller", "Scene", "Collect", "Teleop", "Score", "Runs", "Plots")
 _AREA = Qt.DockWidgetArea
 
 
@@ -46,7 +46,7 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
     window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
     window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.North)
     places = {
-        _AREA.LeftDockWidgetArea: ("controller", "scene", "teleop"),
+        _AREA.LeftDockWidgetArea: ("controller", "collect", "scene", "teleop"),
         _AREA.RightDockWidgetArea: ("score", "runs"),
         _AREA.BottomDockWidgetArea: ("plots",),
     }
@@ -59,8 +59,9 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
     heights = {"controller": 420, "scene": 420, "teleop": 150, "score": 420, "runs": height - 520}
     if height < 1050:
         window.tabifyDockWidget(docks["controller"], docks["scene"])
-        docks["controller"].raise_()
         heights |= {"controller": height - 250, "scene": height - 250, "teleop": 150}
+    window.tabifyDockWidget(docks["controller"], docks["collect"])
+    docks["controller"].raise_()
     heights["plots"] = height // 4
     window.resizeDocks(
         [docks[name] for name in heights], [*heights.values()], Qt.Orientation.Vertical

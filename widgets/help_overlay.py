@@ -1,10 +1,12 @@
 """Every key, button and mouse move, from the tables that bind them."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
-from studio.teleop.bindings import MOUSE, SHORTCUTS
+from studio.teleop.bindings import COLLECTING, EVERYWHERE, MOUSE, REPLAYING, Shortcut
 from widgets.inputs import Inputs
 from widgets.overlay import Card
 from widgets.parts import clear, label, row
@@ -51,7 +53,6 @@ class HelpOverlay(QWidget):
     def _fill(self) -> None:
         scene, column = self._bench.scene, self._card.column
         clear(column)
-        everywhere = [(each.label, [each.key], each.button.capitalize()) for each in SHORTCUTS]
         driving = [
             (
                 axis.label,
@@ -61,16 +62,24 @@ class HelpOverlay(QWidget):
             for axis in scene.axes
         ]
         mouse: list[tuple[str, list[str], str]] = [(what, [how], "") for how, what in MOUSE]
-        left, right = QVBoxLayout(), QVBoxLayout()
-        left.addLayout(_table("EVERYWHERE", everywhere))
-        right.addLayout(_table((scene.title or scene.name).upper(), driving))
-        right.addSpacing(10)
-        right.addLayout(_table("IN THE 3-D VIEW", mouse))
-        for side in (left, right):
+        groups = (
+            [("EVERYWHERE", _entries(EVERYWHERE)), ("COLLECTING", _entries(COLLECTING))],
+            [((scene.title or scene.name).upper(), driving)],
+            [("IN THE 3-D VIEW", mouse), ("IN A REPLAY", _entries(REPLAYING))],
+        )
+        sides = [QVBoxLayout() for _ in groups]
+        for side, tables in zip(sides, groups, strict=True):
+            for heading, entries in tables:
+                side.addLayout(_table(heading, entries))
+                side.addSpacing(10)
             side.addStretch()
         column.addWidget(label("Keys and controls", "title"))
-        column.addLayout(row(left, right, spacing=48))
+        column.addLayout(row(*sides, spacing=36))
         column.addWidget(label("Press F1 or click to close.", "small"))
+
+
+def _entries(shortcuts: Sequence[Shortcut]) -> list[tuple[str, list[str], str]]:
+    return [(s.label, [s.key], s.button and control_title(s.button)) for s in shortcuts]
 
 
 def _table(heading: str, entries: list[tuple[str, list[str], str]]) -> QGridLayout:

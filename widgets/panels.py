@@ -3,14 +3,19 @@
 from typing import TYPE_CHECKING
 
 from recordings.run import Run
+from widgets.collect_panel import CollectPanel
+from widgets.collector import Collector
 from widgets.controller_panel import ControllerPanel
 from widgets.help_overlay import HelpOverlay
 from widgets.inputs import Inputs
 from widgets.keyboard import Keyboard
+from widgets.parts import button
+from widgets.replay_command import TO_REVIEW
 from widgets.runs_panel import RunsPanel
 from widgets.scene_panel import ScenePanel
 from widgets.score_panel import ScorePanel
 from widgets.teleop_panel import TeleopPanel
+from widgets.webcams import Webcams
 
 if TYPE_CHECKING:
     from widgets.window import Window
@@ -18,24 +23,72 @@ if TYPE_CHECKING:
 
 class Panels:
     def __init__(self, window: "Window") -> None:
-        bench, docks = window.bench, window.docks
+        self._window = window
+        bench, docks, timeline = window.bench, window.docks, window.display.timeline
         self.inputs = Inputs(bench, Keyboard(window))
         self.controller, self.scene = ControllerPanel(bench), ScenePanel(bench)
         self.teleop, self.score = TeleopPanel(bench, self.inputs), ScorePanel(bench)
         self.runs = RunsPanel(bench, window.background)
+        self.collector, self.webcams = Collector(bench, window.background), Webcams(bench)
+        self.collect = CollectPanel(
+            self.collector, self.webcams, window.preferences, window.command
+        )
         self.help = HelpOverlay(window, window.toolbar, bench, self.inputs)
-        for name in ("controller", "scene", "teleop", "score"):
+        for name in ("controller", "scene", "collect", "teleop", "score"):
             docks[name].fill(getattr(self, name))
         docks["runs"].fill(self.runs, scrolls=False)
         docks["plots"].fill(window.display.plot_panel, scrolls=False)
+        self._add_runs_buttons()
 
-        window.commands["help"] = self.help.toggle
+        window.commands |= self.collector.commands | {
+            "take": self._start_take,
+            "help": self.help.toggle,
+            "step_back": lambda: timeline.step(-1),
+            "step_on": lambda: timeline.step(1),
+            "trim_start": timeline.trim_start,
+            "trim_end": timeline.trim_end,
+        }
+        self.collector.files_changed.connect(self.runs.rescan)
         self.inputs.commanded.connect(window.command)
         self.runs.chosen.connect(window.display.review)
         window.display.reviewed.connect(self.score.show_result)
+        window.display.compared.connect(self.score.compare)
+        if TO_REVIEW:
+            window.display.review(TO_REVIEW.pop())
 
     def refresh(self, recent: Run) -> None:
         self.teleop.refresh(recent)
+        pictures = self.webcams.pictures()
+        if not self._window.display.reviewing:
+            self._window.display.strip.show_pictures(pictures)
 
     def close(self) -> None:
         self.inputs.close()
+
+    def _start_take(self) -> None:
+        self._window.docks["collect"].raise_()
+        self.collector.commands["take"]()
+
+    def _add_runs_buttons(self) -> None:
+        tools, heading = self._window.tools, self._window.docks["runs"].heading
+        self.export = button(
+            "Export", "Export the selected run, or the newest", self._export, "export", "flat"
+        )
+        self.library = button(
+            "Library",
+            "Find, annotate, compare and export runs",
+            lambda: tools.open("Library"),
+            "library",
+            "flat",
+        )
+        self.export.setEnabled(False)
+        self.runs.listed.connect(self.export.setEnabled)
+        heading.setContentsMargins(12, 2, 8, 0)
+        heading.addWidget(self.export)
+        heading.addWidget(self.library)
+
+    def _export(self) -> None:
+        from widgets.export_dialog import ExportDialog
+
+        if file := self.runs.current:
+            ExportDialog(self._window, [file]).show()

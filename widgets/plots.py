@@ -4,47 +4,37 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
-from recordings.run import TIME, Array, Channel, Run
+from recordings.curves import envelope, title
+from recordings.run import TIME, Channel, Run
 from widgets import theme
-from widgets.parts import button, clear, label, row
+from widgets.parts import Chooser, button, clear, label, row
 
 LIVE_SECONDS = 10.0
 MOST_PLOTS = 4
 _LEGEND_ENTRIES = 3
 _SMALLEST_SPAN = 0.01
-_TITLES = {"action/sent": "Command", "action/requested": "Requested command"}
-
-
-def title(path: str) -> str:
-    group, _, name = path.partition("/")
-    prefix = "" if group in ("state", "signals") else f"{group} "
-    return _TITLES.get(path, (prefix + name).replace("_", " ").capitalize())
-
-
-def envelope(time: Array, values: Array, buckets: int) -> tuple[Array, Array]:
-    """Each bucket's least and greatest value, so that thinning a curve hides no spike."""
-    size = len(time) // buckets
-    if size < 3:
-        return time, values
-    # Buckets are tied to the clock, or a scrolling curve would shimmer.
-    step = (time[-1] - time[0]) / (len(time) - 1) or 1.0
-    starts = np.arange(-round(time[0] / step) % size, len(time), size)
-    extremes = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-    return np.repeat(time[starts], 2), np.stack(extremes, axis=1).reshape(-1, values.shape[1])
 
 
 class Plot(QWidget):
-    """One channel. Pens are one pixel wide: Qt draws wider ones ten times more slowly."""
+    """One channel: all its columns of one run, or one column of several runs.
 
-    def __init__(self, channel: Channel, size: float) -> None:
+    Pens are one pixel wide: Qt draws wider ones ten times more slowly.
+    """
+
+    pointed = Signal(float)
+
+    def __init__(self, channel: Channel, size: float, runs: int = 1) -> None:
         super().__init__()
-        self._size = size
+        self._size, self.runs, self._column = size, runs, 0
+        self._shown: tuple[Sequence[Run], tuple[float, float]] = (), (0.0, 0.0)
         self.channel, colours = channel, theme.current()
         self.view = pg.PlotWidget(background=colours.panel, enableMenu=False)
         self.view.setMouseEnabled(False, False)
+        self.view.viewport().installEventFilter(self)
         self.view.hideButtons()
         self.view.disableAutoRange()
         self.view.setMinimumSize(90, 70)
@@ -66,14 +56,19 @@ class Plot(QWidget):
         heading = row(label(title(channel.path), "strong"), label(channel.units[0], "small"), None)
         legend = row(None, spacing=8)
         self.curves = []
-        for index, name in enumerate(channel.names):
+        for index, name in enumerate(channel.names if runs == 1 else [""] * runs):
             colour = colours.curves[index % len(colours.curves)]
             self.curves.append(pg.PlotCurveItem(pen=QColor(colour), connect="finite"))
             self.view.addItem(self.curves[-1])
-            if 1 < len(channel.names) <= _LEGEND_ENTRIES:
+            if runs == 1 and 1 < len(channel.names) <= _LEGEND_ENTRIES:
                 entry = label(name, "small")
                 entry.setStyleSheet(f"color: {colour}")
                 legend.addWidget(entry)
+        if runs > 1 and len(channel.names) > 1:
+            self.columns = Chooser("Which column to compare", self.choose_column, 8)
+            self.columns.offer({name: name for name in channel.names}, channel.names[0])
+            self.columns.setProperty("role", "small")
+            legend.addWidget(self.columns)
         heading.addLayout(legend)
         header = QWidget()
         header.setLayout(heading)
@@ -86,10 +81,30 @@ class Plot(QWidget):
         column.addWidget(self.view, 1)
         self._times, self._low, self._high = (0.0, 0.0), 0.0, 0.0
 
-    def show_run(self, run: Run, times: tuple[float, float]) -> None:
-        time, values = envelope(run["time"], run[self.channel.path], max(self.width() // 2, 50))
-        for curve, column in zip(self.curves, values.T, strict=True):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and event.buttons() & Qt.MouseButton.LeftButton:
+            spot = self.view.mapToScene(event.position().toPoint())
+            self.pointed.emit(self.view.getViewBox().mapSceneToView(spot).x())
+        return False
+
+    def choose_column(self, name: str) -> None:
+        self._column = self.channel.names.index(name)
+        self.show_runs(*self._shown)
+
+    def show_runs(self, runs: Sequence[Run], times: tuple[float, float]) -> None:
+        self._shown, path, drawn = (runs, times), self.channel.path, []
+        columns = slice(None) if len(runs) == 1 else slice(self._column, self._column + 1)
+        for run in runs:
+            if run.channels.get(path) == self.channel:
+                time, values = envelope(
+                    run["time"], run[path][:, columns], max(self.width() // 2, 150)
+                )
+                drawn += [(time, column) for column in values.T]
+            else:
+                drawn.append((np.empty(0), np.empty(0)))
+        for curve, (time, column) in zip(self.curves, drawn, strict=True):
             curve.setData(time, column, connect="finite")
+        values = np.concatenate([column for _, column in drawn])
         if times != self._times:
             self._times = times
             self.view.setXRange(*times, padding=0.01)
@@ -106,6 +121,9 @@ class Plot(QWidget):
 
 
 class Plots(QWidget):
+    pointed = Signal(float)
+    """The time under the mouse, while its button is down."""
+
     def __init__(self) -> None:
         super().__init__()
         self.plots: list[Plot] = []
@@ -116,7 +134,7 @@ class Plots(QWidget):
         self.menu.aboutToShow.connect(self._list_channels)
         self.picker.setMenu(self.menu)
         self._channels: Mapping[str, Channel] = {}
-        self._last: tuple[Run, tuple[float, float]] | None = None
+        self._last: tuple[Sequence[Run], tuple[float, float]] | None = None
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
 
@@ -128,40 +146,43 @@ class Plots(QWidget):
         for plot in self.plots:
             plot.view.close()
         clear(self._row)
+        runs = len(self._last[0]) if self._last else 1
         self.plots = [
-            Plot(self._channels[path], self.sizes.get(path, 0.0))
+            Plot(self._channels[path], self.sizes.get(path, 0.0), runs)
             for path in self.wanted
             if path in self._channels
         ]
         for plot in self.plots:
             self._row.addWidget(plot, 1)
+            plot.pointed.connect(self.pointed)
             if self._last:
-                plot.show_run(*self._last)
+                plot.show_runs(*self._last)
         if self._channels and not self.plots:
             self._row.addWidget(label("Choose something to plot under Signals.", "muted"))
 
     def show_live(self, recent: Run) -> None:
         end = max(float(recent["time"][-1]), LIVE_SECONDS)
-        self._show(recent, (end - LIVE_SECONDS, end))
+        self._show([recent], (end - LIVE_SECONDS, end))
         self.set_cursor(None)
 
-    def show_whole(self, run: Run) -> None:
-        start, end = float(run["time"][0]), float(run["time"][-1])
-        self._show(run, (start, max(end, start + 0.1)))
+    def show_whole(self, runs: Sequence[Run]) -> None:
+        start = min(float(run["time"][0]) for run in runs)
+        end = max(float(run["time"][-1]) for run in runs)
+        self._show(runs, (start, max(end, start + 0.1)))
 
     def set_cursor(self, time: float | None) -> None:
         for plot in self.plots:
             plot.cursor_line.setVisible(time is not None)
             plot.cursor_line.setValue(time or 0.0)
 
-    def _show(self, run: Run, times: tuple[float, float]) -> None:
-        self._last, self._channels = (run, times), run.channels
-        available = [run.channels[path] for path in self.wanted if path in run]
-        if available != [plot.channel for plot in self.plots]:
+    def _show(self, runs: Sequence[Run], times: tuple[float, float]) -> None:
+        self._last, self._channels = (runs, times), runs[0].channels
+        available = [(self._channels[path], len(runs)) for path in self.wanted if path in runs[0]]
+        if available != [(plot.channel, plot.runs) for plot in self.plots]:
             self.rebuild()
         else:
             for plot in self.plots:
-                plot.show_run(run, times)
+                plot.show_runs(runs, times)
 
     def _list_channels(self) -> None:
         self.menu.clear()

@@ -2,23 +2,20 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from recordings.errors import StudioError
 from recordings.folder import list_runs
-from studio.words import number, verdict
+from recordings.library import Entry, read_entry
+from studio.words import number
 from widgets import theme
 from widgets.background import Background
+from widgets.library_table import result_of
 from widgets.parts import RIGHT, Panel, label, tooltip
 from widgets.score_panel import TONES
 from widgets.workbench import Workbench
-
-if TYPE_CHECKING:
-    from recordings.runfile import RunSummary
 
 NEWEST = 200
 _PATH = Qt.ItemDataRole.UserRole
@@ -27,11 +24,14 @@ _VERDICT_COLUMN = 2
 
 class RunsPanel(Panel):
     chosen = Signal(object)
+    listed = Signal(bool)
 
     def __init__(self, bench: Workbench, background: Background) -> None:
         super().__init__()
         self._folder, self._background = bench.session.folder, background
         self._items: dict[Path, QTreeWidgetItem] = {}
+        self._stale: set[Path] = set()
+        self._scanning = self._again = False
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels(["When", "Controller", "Result", "Score"])
@@ -51,13 +51,23 @@ class RunsPanel(Panel):
         self.column.setContentsMargins(10, 0, 10, 4)
         self.column.addWidget(self._empty)
         self.column.addWidget(self.list)
-        bench.run_saved.connect(self.rescan)
+        bench.run_saved.connect(lambda result: self.rescan())
         bench.theme_changed.connect(self.recolour)
         bench.went_live.connect(self.list.clearSelection)
 
-    def rescan(self) -> None:
-        known = set(self._items)
-        self._background.run(lambda: _read_new(self._folder, known), self._add)
+    @property
+    def current(self) -> Path | None:
+        """The selected run, or else the newest."""
+        item = next(iter(self.list.selectedItems()), self.list.topLevelItem(0))
+        return Path(item.data(0, _PATH)) if item else None
+
+    def rescan(self, *changed: Path | None) -> None:
+        """One scan at a time, so that an old listing never lands on top of a newer one."""
+        self._stale |= {path.absolute() for path in changed if path}
+        self._again = self._scanning
+        if not self._scanning:
+            known, self._stale, self._scanning = set(self._items) - self._stale, set(), True
+            self._background.run(lambda: _read_new(self._folder, known), lambda f: self._show(*f))
 
     def show_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder))
@@ -67,52 +77,40 @@ class RunsPanel(Panel):
             tone = TONES.get(item.text(_VERDICT_COLUMN), "muted")
             item.setForeground(_VERDICT_COLUMN, QColor(getattr(theme.current(), tone)))
 
-    def _add(self, found: "dict[Path, RunSummary | StudioError]") -> None:
-        for path, summary in found.items():
-            if path not in self._items:
-                self._items[path] = _item(path, summary)
-                newer = sum(other > path for other in self._items)
-                self.list.insertTopLevelItem(newer, self._items[path])
-        for path in sorted(self._items, reverse=True)[NEWEST:]:
+    def _show(self, listed: set[Path], found: dict[Path, Entry]) -> None:
+        for path in [path for path in self._items if path not in listed or path in found]:
             self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self._items.pop(path)))
+        for path, entry in found.items():
+            self._items[path] = _item(path, entry)
+            newer = sum(other.name > path.name for other in self._items)
+            self.list.insertTopLevelItem(newer, self._items[path])
         self.recolour()
         self.list.setVisible(bool(self._items))
         self._empty.setVisible(not self._items)
+        self.listed.emit(bool(self._items))
+        self._scanning = False
+        if self._again:
+            self.rescan()
 
 
-def _read_new(folder: Path, known: set[Path]) -> "dict[Path, RunSummary | StudioError]":
-    from recordings.runfile import read_summary
-
-    found: dict[Path, RunSummary | StudioError] = {}
-    for path in set(list_runs(folder)[:NEWEST]) - known:
-        try:
-            found[path] = read_summary(path)
-        except StudioError as error:
-            found[path] = error
-    return found
+def _read_new(folder: Path, known: set[Path]) -> tuple[set[Path], dict[Path, Entry]]:
+    listed = set(list_runs(folder.absolute())[:NEWEST])
+    return listed, {path: read_entry(path) for path in listed - known}
 
 
-def _item(path: Path, summary: "RunSummary | StudioError") -> QTreeWidgetItem:
-    if isinstance(summary, StudioError):
-        cells, tip = ["", path.name, "damaged", ""], str(summary)
-    else:
-        info, score = summary.info, summary.score
-        total = number(score.total if score else None, 3)
-        cells = [_when(info.created), info.controller, verdict(summary.outcome, score), total]
-        tip = (
-            f"{info.scene}, {info.backend}, {summary.duration:.1f} s, seed {info.seed}\n{path.name}"
-        )
+def _item(path: Path, entry: Entry) -> QTreeWidgetItem:
+    cells = [_when(entry.created), entry.controller, result_of(entry), number(entry.score, 3)]
+    tip = f"{entry.scene}, {entry.backend}, {number(entry.length, 1)} s\n{path.name}"
+    if not entry.scene:
+        cells[1], cells[3] = path.name, ""
     item = QTreeWidgetItem(cells)
     item.setData(0, _PATH, str(path))
     item.setTextAlignment(3, RIGHT)
     for column in range(len(cells)):
-        item.setToolTip(column, tooltip(tip))
+        item.setToolTip(column, tooltip(entry.problem or f"{entry.notes.task}\n{tip}".strip()))
     return item
 
 
-def _when(created: str) -> str:
-    try:
-        moment = datetime.fromisoformat(created).astimezone()
-    except (ValueError, TypeError):
-        return ""
+def _when(created: float) -> str:
+    moment = datetime.fromtimestamp(created)
     return moment.strftime("%H:%M:%S" if moment.date() == datetime.now().date() else "%d %b %H:%M")

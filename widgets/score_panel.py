@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QGridLayout
 
 from recordings.errors import StudioError
+from recordings.run import Run
 from recordings.score import Score, Term
 from studio.contracts.rules import Standing
 from studio.runtime.scoring import Result, open_run, score_run
 from studio.words import number, verdict
+from widgets import theme
 from widgets.parts import RIGHT, Bar, Chooser, Panel, button, clear, label, row, set_tone
 from widgets.workbench import ATTEMPTS_IN_A_ROW, Workbench
 
@@ -30,17 +32,20 @@ class ScorePanel(Panel):
             bench.run_attempts,
             "trophy",
         )
-        self.terms, self.board = QGridLayout(), QGridLayout()
-        for grid in (self.terms, self.board):
+        self.terms, self.board, self.comparison = QGridLayout(), QGridLayout(), QGridLayout()
+        self._compared: tuple[Sequence[Run], Sequence[Result]] | None = None
+        for grid in (self.terms, self.board, self.comparison):
             grid.setHorizontalSpacing(8)
             grid.setVerticalSpacing(4)
         self.terms.setColumnStretch(3, 1)
         self.board.setColumnStretch(0, 1)
+        self.comparison.setColumnStretch(0, 1)
         headline = row(self.total, self.verdict, None, self.rules, spacing=8)
         headline.setAlignment(self.verdict, RIGHT)
         self.column.addLayout(headline)
         self.column.addWidget(self.note)
         self.column.addLayout(self.terms)
+        self.column.addLayout(self.comparison)
         self.column.addSpacing(4)
         self.column.addLayout(self.board)
         self.column.addWidget(self.attempts)
@@ -48,6 +53,8 @@ class ScorePanel(Panel):
         self._shown_rules = bench.rules
         bench.run_saved.connect(self.show_result)
         bench.scene_changed.connect(lambda: self.show_result(None))
+        bench.went_live.connect(lambda: self._compared and self.show_result(self._result))
+        bench.theme_changed.connect(lambda: self._compared and self.compare(*self._compared))
         bench.settings_changed.connect(self._follow_rules)
         bench.status_changed.connect(lambda: self.attempts.setEnabled(not bench.busy))
         self.show_result(None)
@@ -55,6 +62,9 @@ class ScorePanel(Panel):
     def show_result(self, result: Result | None) -> None:
         bench, self._result, self._shown_rules = self._bench, result, self._bench.rules
         self.rules.offer({each.name: each.name for each in bench.scene.rules}, bench.rules.name)
+        self._compared = None
+        clear(self.comparison)
+        self.attempts.show()
         score = self._under_chosen_rules(result) if result else None
         word = verdict(result.outcome, score) if result else ""
         self.total.setText(number(score.total, 3) if score else "No score")
@@ -76,9 +86,40 @@ class ScorePanel(Panel):
             ours.append(Standing.from_scores(f"Your last {len(scores)}", ours[0].source, scores))
         self._show_board(ours)
 
+    def compare(self, runs: Sequence[Run], results: Sequence[Result]) -> None:
+        """A column for each run, in the colour of its curves."""
+        self._compared, grid = (runs, results), self.comparison
+        for layout in (self.terms, self.board, grid):
+            clear(layout)
+        self.attempts.hide()
+        self.verdict.hide()
+        self.total.setText(f"{len(runs)} runs")
+        self.note.setText("The first is in the view, and the second is its ghost.")
+        self.note.show()
+        scores = list(map(self._under_chosen_rules, results))
+        terms = {term.name: term for score in scores for term in score.terms}
+        titles = [f"{t.label} ({t.unit})" if t.unit else t.label for t in terms.values()]
+        for line, text in enumerate(["Controller", "Result", "Score", *titles], start=1):
+            grid.addWidget(label(text, "strong" if text == "Score" else "muted"), line, 0)
+        for index, (run, result, score) in enumerate(zip(runs, results, scores, strict=True)):
+            heading = label(f"● Run {index + 1}", "strong", tip=result.file.name)
+            heading.setStyleSheet(f"QLabel {{ color: {theme.current().curves[index]} }}")
+            cells = [
+                heading,
+                label(run.info.controller[:12], tip=run.info.controller),
+                label(verdict(result.outcome, score)),
+                label(number(score.total, 3), "strong"),
+                *(label(number(score.metrics.get(name))) for name in terms),
+            ]
+            for line, cell in enumerate(cells):
+                grid.addWidget(cell, line, index + 1, RIGHT)
+
     def _follow_rules(self) -> None:
         if self._bench.rules is not self._shown_rules:
+            compared = self._compared
             self.show_result(self._result)
+            if compared:
+                self.compare(*compared)
 
     def _under_chosen_rules(self, result: Result) -> Score:
         scene, rules = self._bench.scene, self._bench.rules

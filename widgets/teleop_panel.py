@@ -19,6 +19,14 @@ _CONTROLS = {
     "righty": "Right stick ↕",
     "lefttrigger": "Left trigger",
     "righttrigger": "Right trigger",
+    "leftstick": "Left stick click",
+    "rightstick": "Right stick click",
+    "leftshoulder": "Left shoulder",
+    "rightshoulder": "Right shoulder",
+    "dpup": "D-pad ↑",
+    "dpdown": "D-pad ↓",
+    "dpleft": "D-pad ←",
+    "dpright": "D-pad →",
     "": "Not mapped",
 }
 

@@ -17,7 +17,7 @@ class Shortcut:
     button: str = ""
 
 
-SHORTCUTS = (
+EVERYWHERE = (
     Shortcut("stop", "Stop the robot", "Esc", "b"),
     Shortcut("trial", "Start a trial", "Enter", "start"),
     Shortcut("record", "Start or end a recording", "R", "x"),
@@ -25,6 +25,22 @@ SHORTCUTS = (
     Shortcut("pause", "Pause or resume", "Space", "y"),
     Shortcut("help", "Show or hide the help", "F1"),
 )
+COLLECTING = (
+    Shortcut("take", "Start a take", "N", "dpup"),
+    Shortcut("keep", "Keep it", "Y", "dpright"),
+    Shortcut("redo", "Discard it and start again", "B", "dpleft"),
+    Shortcut("discard", "Discard it", "Del", "dpdown"),
+    Shortcut("undo", "Undo a discard", "V", "leftstick"),
+    Shortcut("success", "Mark success, or failure", "G", "a"),
+    Shortcut("moment", "Mark a moment", "M", "rightstick"),
+)
+REPLAYING = (
+    Shortcut("step_back", "Step back", ","),
+    Shortcut("step_on", "Step on", "."),
+    Shortcut("trim_start", "Trim the start to here", "["),
+    Shortcut("trim_end", "Trim the end to here", "]"),
+)
+SHORTCUTS = (*EVERYWHERE, *COLLECTING, *REPLAYING)
 
 MOUSE = (
     ("Left drag", "Orbit"),

@@ -49,6 +49,57 @@ def test_ordinary_files_give_the_same_numbers(tmp_path, name):
     assert read(tmp_path, ORDINARY[name]).tolist() == VALUES
 
 
+GROUPS = {
+    "X": "pos1,pos2,vel1,vel2",
+    "U": "tau1,tau2",
+    "A": "acc1,acc2",
+    "K": "K11,K12,K13,K14,K21,K22,K23,K24,k1,k2",
+    **{f"X{s[0]}": f"pos_{s}1,pos_{s}2,vel_{s}1,vel_{s}2" for s in ("meas", "filt", "des")},
+    **{f"U{s[0]}": f"tau_{s}1,tau_{s}2" for s in ("con", "fric", "meas", "des", "pert")},
+}
+MEASURED = f"{GROUPS['Xm']},{GROUPS['Uc']}"
+PLANNED = f"{GROUPS['X']},{GROUPS['U']}"
+OLD = "meas_pos1,meas_pos2,meas_vel1,meas_vel2"
+DFKI_HEADERS = {
+    "Xm Xf Uc Uf Um": MEASURED,
+    "Xm Xf Uc Uf Um Up": MEASURED,
+    "Xm Xf Xd Uc Uf Um Ud": MEASURED,
+    "Xm Xf Xd Uc Uf Um Ud Up": MEASURED,
+    "Xm Uc": MEASURED,
+    "X U K": PLANNED,
+    "X U": PLANNED,
+    "X A": GROUPS["X"],
+    f"X U {OLD}": f"{OLD},tau1,tau2",
+    "pos1,vel1,acc1,jerk1,tau1,pos2,vel2,acc2,jerk2,tau2": PLANNED,
+    " ".join(
+        f"{joint}_{part}"
+        for joint in ("shoulder", "elbow")
+        for part in ("pos", "vel", "acc", "jerk", "torque")
+    ): "shoulder_pos,elbow_pos,shoulder_vel,elbow_vel,shoulder_torque,elbow_torque",
+}
+
+
+@pytest.mark.parametrize("groups", DFKI_HEADERS)
+def test_every_header_that_dfki_has_published_gives_the_right_columns(tmp_path, groups):
+    header = ",".join(["time", *(GROUPS.get(each, each) for each in groups.split())]).split(",")
+    table = read(tmp_path, f"{', '.join(header)}\n{', '.join(map(str, range(len(header))))}\n")
+    assert [header[int(column)] for column in table[0]] == [
+        "time",
+        *DFKI_HEADERS[groups].split(","),
+    ]
+
+
+def test_the_single_pendulums_header_is_read_with_its_own_layout(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text(
+        "des_time,des_pos,des_vel,des_tau,meas_time,meas_pos,meas_vel,meas_tau\n0,1,2,3,4,5,6,7\n"
+    )
+    layout = {"time": ["meas_time"], "state/position": ["meas_pos"], "action/sent": ["meas_tau"]}
+    assert read_log(path, [layout])[1].tolist() == [[4, 5, 7]]
+    with pytest.raises(BadInput, match="no header that names"):
+        read_log(path, Pendubot.log_layouts)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -56,6 +107,7 @@ def test_ordinary_files_give_the_same_numbers(tmp_path, name):
         (HEADER, "no rows"),
         (CLEAN.replace("tau_con2", "tau_meas2"), "line 1: the column 'tau_con2' is missing"),
         (ORDINARY["beside a plan"].replace("pos_meas2", "x"), "'pos_meas2' is missing"),
+        pytest.param(HEADER + ",x" * 10_000, "line 1.*limit is 10,000", id="too wide"),
         (with_columns("time"), "'time' appears more than once"),
         (CLEAN.replace("0.5", ""), "line 2: 'pos_meas1' is empty"),
         (CLEAN.replace("6.25", "nan"), "line 3: 'tau_con2' holds 'nan'"),

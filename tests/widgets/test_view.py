@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QScrollArea
 
+from recordings.curves import envelope
 from studio.rendering.quality import QualityGovernor
-from widgets.plots import envelope
 
 
 def test_the_mouse_orbits_pans_and_zooms(user):

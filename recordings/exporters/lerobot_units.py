@@ -1,0 +1,62 @@
+"""States and actions as LeRobot's own robots give them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from recordings.exporters.episode import Episode, sensor_paths
+from recordings.run import Array, Run
+
+_TICKS_A_TURN = 4096
+_LEROBOT_DEGREES_A_TICK = 360 / 4095  # Not 4096, in LeRobot's conversion.
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    unit: str
+    values: Array
+
+
+def state_and_action(episode: Episode, run: Run) -> tuple[list[Column], list[Column]]:
+    """A servo arm gives `<joint>.pos` in degrees, and 0 to 100 for its gripper.
+
+    LeRobot has no convention for other robots. They stay in SI units, and their state includes
+    velocities and sensors, without which a policy could not balance or fly.
+    """
+    joints, actions = _columns(run, "state/position"), _columns(run, "action/sent")
+    if all(action.unit == "rad" for action in actions):
+        # A servo's command is in its joint's unit, which is metres for a slide.
+        units = {joint.name: joint.unit for joint in joints}
+        actions = [Column(a.name, units.get(a.name, a.unit), a.values) for a in actions]
+        state, action = ([_servo(episode, run, c) for c in part] for part in (joints, actions))
+        return state, action
+    state = _columns(run, "state/position", "{}.pos") + _columns(run, "state/velocity", "{}.vel")
+    for path in sensor_paths(run):
+        sensor = path.removeprefix("state/")
+        state += [Column(f"{sensor}.{c.name}", c.unit, c.values) for c in _columns(run, path)]
+    return state, actions
+
+
+def _columns(run: Run, path: str, pattern: str = "{}") -> list[Column]:
+    channel = run.channels[path]
+    names = map(pattern.format, channel.names)
+    return [Column(*each) for each in zip(names, channel.units, run[path].T, strict=True)]
+
+
+def _servo(episode: Episode, run: Run, column: Column) -> Column:
+    name, values = f"{column.name}.pos", column.values
+    servo = getattr(run.info, "hardware", {}).get("joints", {}).get(column.name, {})
+    travel = servo.get("unit_range") or episode.joint_ranges.get(column.name)
+    if "gripper" in column.name and travel and travel[0] != travel[1]:
+        # Not clamped: a servo grips by being told to go further than the jaw can.
+        return Column(name, "%", 100 * (values - travel[0]) / (travel[1] - travel[0]))
+    if column.unit != "rad":
+        return Column(name, column.unit, values)
+    if {"zero", "direction", "range_min", "range_max"} <= servo.keys():
+        # LeRobot counts from the middle of the calibrated range, the way that the encoder does.
+        ticks = servo["zero"] + servo["direction"] * values * _TICKS_A_TURN / math.tau
+        middle = (servo["range_min"] + servo["range_max"]) / 2
+        return Column(name, "deg", (ticks - middle) * _LEROBOT_DEGREES_A_TICK)
+    return Column(name, "deg", np.degrees(values))

@@ -1,0 +1,118 @@
+"""One HTML page with scores and plots. It has no scripts and loads nothing."""
+
+import base64
+import html
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from recordings.exporters.episode import Episode, Report, each_with_progress
+from recordings.exporters.png import plot_run, plot_together
+from recordings.run import Run
+from recordings.score import Score
+
+_MOST_OVERLAID = 10
+_HEAD = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>Teleop Studio report</title>
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; color: #1b2230; background: white;
+  max-width: 1100px; margin: 2em auto; padding: 0 1em; }
+h2 { margin-top: 2em; overflow-wrap: anywhere; }
+p { white-space: pre-wrap; color: #5a6577; }
+div { overflow-x: auto; }
+table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
+th, td { padding: .3em 1.4em .3em 0; border-bottom: 1px solid #d3d9e3; text-align: left; }
+th { color: #5a6577; font-size: 13px; }
+img { max-width: 100%; }
+</style></head><body>
+<h1>Teleop Studio report</h1>
+"""
+_COLUMNS = (
+    "Run",
+    "Scene",
+    "Controller",
+    "Backend",
+    "Length",
+    "Outcome",
+    "Success",
+    "Score",
+    "Task",
+)
+
+
+def write(episodes: Sequence[Episode], path: Path, fps: int, progress: Report) -> None:
+    lines, sections = [], []
+    for number, (episode, _) in enumerate(each_with_progress(episodes, progress), start=1):
+        run = episode.load()
+        info, time, score = run.info, run["time"], _score(run)
+        lines.append(
+            [number, info.scene, info.controller, info.backend, f"{time[-1] - time[0]:.1f} s",
+             run.outcome, "yes" if episode.succeeded() else "no", _figure(score.total),
+             episode.notes.task]
+        )  # fmt: skip
+        sections.append(_section(number, episode, run))
+    parts = [_HEAD, _table(_COLUMNS, lines), _comparison(episodes), *sections, "</body></html>\n"]
+    path.write_text("\n".join(parts), encoding="utf-8", errors="replace")
+
+
+def _comparison(episodes: Sequence[Episode]) -> str:
+    if not 1 < len(episodes) <= _MOST_OVERLAID:
+        return ""
+    runs = [episode.load() for episode in episodes]
+    labels = [f"Run {number}" for number in range(1, len(runs) + 1)]
+    scores = list(map(_score, runs))
+    terms = {term.name: term for score in scores for term in score.terms}
+    lines = [
+        [term.label, term.unit, *(_figure(score.metrics.get(name)) for score in scores)]
+        for name, term in terms.items()
+    ]
+    parts = [_element("h2", "Side by side"), _table(["Term", "Unit", *labels], lines)]
+    channels = {run.channels.get("state/position") for run in runs}
+    if len(channels) == 1 and None not in channels:
+        parts.append(_image(plot_together(runs, labels, "state/position"), "Positions of all runs"))
+    return "\n".join(parts)
+
+
+def _section(number: int, episode: Episode, run: Run) -> str:
+    score, notes = _score(run), episode.notes
+    facts = [run.info.created[:19].replace("T", " "), f"seed {run.info.seed}", score.rules]
+    if notes.trim:
+        facts.append("plotted from {:.2f} to {:.2f} s, scored whole".format(*notes.trim))
+    remarks = [", ".join(filter(None, [*facts, *notes.tags])), run.message, score.note, notes.note]
+    terms = [[t.label, _figure(t.value), t.unit, _figure(t.cost)] for t in score.terms]
+    return "\n".join(
+        [
+            _element("h2", f"Run {number}: {episode.file.name}"),
+            *(_element("p", remark) for remark in remarks if remark),
+            _table(["Term", "Value", "Unit", "Cost"], terms),
+            _image(plot_run(run), f"Plots of run {number}"),
+        ]
+    )
+
+
+def _score(run: Run) -> Score:
+    return run.scores.get(run.info.rules, Score(run.info.rules, None, None))
+
+
+def _figure(value: float | None) -> str:
+    return "n/a" if value is None or math.isnan(value) else f"{value:.3f}"
+
+
+def _element(tag: str, text: object) -> str:
+    """Every text on the page passes through here."""
+    return f"<{tag}>{html.escape(str(text))}</{tag}>"
+
+
+def _table(headings: Iterable[str], lines: Sequence[Sequence[object]]) -> str:
+    rows = ["".join(_element("th", heading) for heading in headings)]
+    rows += ["".join(_element("td", cell) for cell in line) for line in lines]
+    body = "\n".join(f"<tr>{row}</tr>" for row in rows)
+    return f"<div><table>\n{body}\n</table></div>" if lines else ""
+
+
+def _image(png: bytes, description: str) -> str:
+    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'

@@ -1,0 +1,159 @@
+"""What a folder of runs holds. The files are the truth; the index only saves reading them again."""
+
+import contextlib
+import hashlib
+import json
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from recordings.errors import BadInput, StudioError
+from recordings.files import write_text
+from recordings.folder import RUN_SUFFIX
+from recordings.notes import NOTES_SUFFIX, Notes, read_notes
+
+_INDEX_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the library. For a file that cannot be opened, `problem` says why.
+
+    Attributes:
+        outcome: The run's, or `damaged`, `foreign`, `newer` or `too large`.
+        created: Unix time.
+    """
+
+    name: str
+    outcome: str
+    created: float
+    scene: str = ""
+    controller: str = ""
+    backend: str = ""
+    success: bool | None = None
+    score: float | None = None
+    length: float | None = None
+    mark: str = ""
+    problem: str = ""
+    notes: Notes = Notes()  # noqa: RUF009 - frozen
+
+
+def read_entry(path: Path) -> Entry:
+    from recordings import runfile  # With an index that is up to date, h5py is never needed.
+
+    try:
+        summary = runfile.read_summary(path)
+    except BadInput as error:
+        kinds: dict[type, str] = {
+            runfile.ForeignFile: "foreign",
+            runfile.NewerFormat: "newer",
+            runfile.OverLimit: "too large",
+        }
+        entry = Entry(
+            path.name, kinds.get(type(error), "damaged"), _modified(path), problem=str(error)
+        )
+    else:
+        info, score = summary.info, summary.score
+        entry = Entry(
+            path.name,
+            summary.outcome,
+            _moment(info.created) or _modified(path),
+            info.scene,
+            info.controller,
+            info.backend,
+            score.success if score else None,
+            _finite(score.total if score else None),
+            _finite(summary.duration),
+            summary.mark,
+        )
+    try:
+        return replace(entry, notes=read_notes(path))
+    except BadInput as error:
+        return replace(entry, problem=entry.problem or str(error))
+
+
+def scan(
+    folder: Path, cache: Path, progress: Callable[[float, str], None] = lambda share, text: None
+) -> list[Entry]:
+    """Every run in `folder`, newest first. Only what has changed since the last scan is read."""
+    index = cache / f"library-{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]}.json"
+    stamps = _stamps(folder)
+    remembered = _load(index)
+    known = {name: pair for name, pair in remembered.items() if pair[0] == stamps.get(name)}
+    changed = sorted(stamps.keys() - known.keys(), reverse=True)
+    try:
+        for done, name in enumerate(changed):
+            progress(done / len(changed), f"Reading run {done + 1:,} of {len(changed):,}")
+            known[name] = stamps[name], read_entry(folder / name)
+    finally:  # A cancelled scan is not wasted.
+        if changed or len(known) != len(remembered):
+            _save(index, known)
+    return sorted((entry for _, entry in known.values()), key=lambda e: e.created, reverse=True)
+
+
+def _stamps(folder: Path) -> dict[str, list[int]]:
+    """For each run, what changes whenever it or its notes do."""
+    files = {}
+    try:
+        with os.scandir(folder) as listing:
+            for item in listing:
+                with contextlib.suppress(OSError):  # Another studio has just moved it.
+                    if item.name.endswith((RUN_SUFFIX, NOTES_SUFFIX)) and item.is_file():
+                        status = item.stat()
+                        files[item.name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise BadInput(f"Cannot list {folder}: {error.strerror}. Check the folder.") from error
+    return {
+        name: stamp + files.get(name.removesuffix(RUN_SUFFIX) + NOTES_SUFFIX, [])
+        for name, stamp in files.items()
+        if name.endswith(RUN_SUFFIX)
+    }
+
+
+def _load(index: Path) -> dict[str, tuple[list[int], Entry]]:
+    try:
+        version, lines = json.loads(index.read_bytes())
+        if version == _INDEX_VERSION:
+            return {line[0]: (stamp, _entry(line, *notes)) for stamp, line, notes in lines}
+    except (OSError, ValueError, TypeError, LookupError):
+        pass
+    return {}
+
+
+def _entry(line: list[Any], task: str, note: str, tags: list[str], mark: str, trim: Any) -> Entry:
+    line.append(Notes(task, note, tuple(tags), mark, trim and tuple(trim)))
+    return Entry(*line)
+
+
+def _save(index: Path, known: dict[str, tuple[list[int], Entry]]) -> None:
+    lines = [
+        (stamp, [*vars(entry).values()][:-1], [*vars(entry.notes).values()])
+        for stamp, entry in known.values()
+        if not entry.problem  # It may be gone next time: a permission, or an upgrade.
+    ]
+    with contextlib.suppress(StudioError):
+        write_text(index, json.dumps([_INDEX_VERSION, lines]))
+
+
+def _moment(created: str) -> float:
+    try:
+        return max(datetime.fromisoformat(created).astimezone().timestamp(), 0.0)
+    except (ValueError, OverflowError, OSError):
+        return 0.0
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None

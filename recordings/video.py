@@ -1,0 +1,133 @@
+"""Video files: writing them, and finding the picture of a given moment in a webcam's."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from recordings.errors import BadInput, Fault
+from recordings.folder import companions
+from recordings.run import RunInfo
+
+Picture: TypeAlias = NDArray[np.uint8]
+"""(height, width, 3) in RGB, top row first."""
+
+WEBCAM_SUFFIX = ".mkv"
+START_TAG = "START_UNIX_TIME"
+_SEEK_BEYOND_SECONDS = 1.0  # Nearer than this, decoding onwards is quicker than seeking.
+
+
+class VideoWriter:
+    """H.264 with frames at whole multiples of `1 / rate` seconds."""
+
+    def __init__(
+        self,
+        path: Path,
+        kind: str,
+        size: tuple[int, int],
+        rate: int,
+        encoding: Mapping[str, str],
+        muxing: Mapping[str, str] | None = None,
+        tags: Mapping[str, str] | None = None,
+    ) -> None:
+        # Through a file object, no part of the name can be taken for a protocol.
+        self._file = path.open("wb", buffering=0)
+        self._container = av.open(self._file, "w", kind, container_options=dict(muxing or {}))
+        self._container.metadata.update(tags or {})
+        self._tick = Fraction(1, rate)
+        self._stream: Any = self._container.add_stream("h264", rate, dict(encoding))
+        self._stream.width, self._stream.height = (side - side % 2 for side in size)
+        self._stream.pix_fmt = "yuv420p"
+
+    def add(self, picture: Picture, tick: int) -> None:
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+        frame.pts, frame.time_base = tick, self._tick
+        with _encoding():
+            self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        with _encoding(), self._file, self._container:
+            self._container.mux(self._stream.encode())
+
+
+def webcam_path(run: Path, camera: str) -> Path:
+    return run.with_name(f"{run.stem}.{camera}{WEBCAM_SUFFIX}")
+
+
+def webcam_files(run: Path) -> dict[str, Path]:
+    """By camera. They are found by name alone, so a run cannot point to any other file."""
+    return {Path(path.stem).suffix[1:]: path for path in companions(run, WEBCAM_SUFFIX)}
+
+
+class Footage:
+    """A webcam's video on its run's clock. Its frames came when they came, at no fixed rate."""
+
+    _shown: Any
+    _next: Any
+
+    def __init__(self, path: Path, info: RunInfo) -> None:
+        self._path = path
+        with contextlib.ExitStack() as opened, self._decoding():
+            # The format is fixed: a playlist with this suffix would otherwise open other files.
+            file = opened.enter_context(path.open("rb"))
+            self._container = opened.enter_context(av.open(file, "r", "matroska"))
+            self._stream = self._container.streams.video[0]
+            began = datetime.fromisoformat(info.created).timestamp()
+            self._offset = float(self._container.metadata[START_TAG]) - began
+            self._start(self._container.decode(self._stream))
+            self._opened = opened.pop_all()
+        self.size = self._shown.width, self._shown.height
+        self._sought = self._shown.time
+
+    @property
+    def end(self) -> float | None:
+        """The time of the last frame, once it has been reached."""
+        return None if self._next else float(self._shown.time + self._offset)
+
+    def at(self, time: float, size: tuple[int, int] | None = None) -> Picture:
+        """The newest picture at `time`; before the first, that one."""
+        wanted = max(time - self._offset, 0.0)
+        with self._decoding():
+            far_ahead = self._next and wanted > self._next.time + _SEEK_BEYOND_SECONDS
+            if wanted < self._sought or far_ahead:
+                self._container.seek(int(wanted * av.time_base))
+                self._start(self._container.decode(self._stream))
+            self._sought = wanted
+            while self._next and self._next.time <= wanted:
+                self._shown, self._next = self._next, next(self._frames, None)
+            width, height = size or self.size
+            picture: Picture = self._shown.to_ndarray(format="rgb24", width=width, height=height)
+        return picture
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _start(self, frames: Iterator[Any]) -> None:
+        self._frames = frames
+        self._shown, self._next = next(frames), next(frames, None)
+
+    @contextlib.contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except (av.FFmpegError, OSError, LookupError, ValueError, StopIteration) as error:
+            raise BadInput(
+                f"{self._path} is damaged or not a video of this run ({error!r}). "
+                "Restore it, or move it away."
+            ) from error
+
+
+@contextlib.contextmanager
+def _encoding() -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise  # The caller knows which file the disk refused.
+    except av.FFmpegError as error:
+        raise Fault(f"The video could not be encoded ({error}). Try another size.") from error

@@ -1,0 +1,67 @@
+"""`teleop-studio export`"""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recordings.errors import BadInput
+from recordings.exporters import FORMATS
+from studio.cli.options import AsJson
+
+LogScene = Annotated[
+    str | None,
+    typer.Option("--scene", metavar="SCENE", help="Whose robot a log is of, or a scene's file."),
+]
+
+
+def export(
+    files: Annotated[list[Path], typer.Argument(help="Run files, folders of them, or CSV logs.")],
+    kind: Annotated[str, typer.Option("--format", metavar="FORMAT", help=", ".join(FORMATS))],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file or folder to make.")],
+    fps: Annotated[
+        int | None, typer.Option(metavar="N", help="The rate of a dataset or a video.")
+    ] = None,
+    cameras: Annotated[
+        list[str] | None,
+        typer.Option("--camera", metavar="NAME", help="A webcam, a view or 'none'; repeatable."),
+    ] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Of the pictures.")] = None,
+    task: Annotated[str, typer.Option(metavar="TEXT", help="In place of each run's own.")] = "",
+    scene: LogScene = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier export.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write runs in another tool's format. The runs are not changed."""
+    from studio.cli.output import console, print_json, progress_bar
+    from studio.runtime.export import Choices, export_runs
+    from studio.words import count
+
+    runs = list(dict.fromkeys(run for path in files for run in _runs_in(path)))
+    choices = Choices(kind, out, fps, cameras or (), _parse_size(size), task, scene, overwrite)
+    with progress_bar() as progress:
+        export_runs(runs, choices, progress)
+    if as_json:
+        print_json({"format": kind, "out": str(out), "runs": list(map(str, runs))})
+    else:
+        console().print(f"Exported {count(len(runs), 'run')} to {out}")
+
+
+def _runs_in(path: Path) -> list[Path]:
+    from recordings.folder import list_runs
+
+    runs = list_runs(path)[::-1] if path.is_dir() else [path]
+    if not runs:
+        raise BadInput(f"{path} holds no runs. Name a folder of .h5 files.")
+    return runs
+
+
+def _parse_size(size: str | None) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    if not (sides := re.fullmatch(r"(\d{1,6})[xX×](\d{1,6})", size.strip())):
+        raise BadInput(f"'{size}' is not a size. Write it like --size 640x480.")
+    return int(sides[1]), int(sides[2])

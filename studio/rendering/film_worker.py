@@ -1,0 +1,71 @@
+"""The process behind `Film`: it answers each `Shot` with a picture, until its pipe closes."""
+
+import contextlib
+import os
+import pickle
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from recordings.errors import Fault, StudioError
+from studio.rendering.film import Shot
+from studio.rendering.quality import Quality
+from studio.rendering.stage import Stage
+from studio.runtime.playback import HISTORY_SECONDS, model_of, open_playback, up_to, viewpoints
+from studio.runtime.user_code import explain
+
+_QUALITY = Quality("film", samples=4, shadow_size=1024)
+_BACKDROP = (0.835, 0.863, 0.91)
+
+
+class _Set:
+    """One run, ready to be filmed."""
+
+    def __init__(self, shot: Shot) -> None:
+        self.file = shot.file
+        self._run, scene = open_playback(shot.file, shot.scene)
+        if scene and not shot.drawings:
+            scene.draw = lambda recent: ()  # type: ignore[method-assign]
+        self.stage = Stage(model_of(self._run, scene), scene)
+        self._cameras = {}
+        for name, view in viewpoints(self.stage.model, scene).items():
+            camera = self._cameras[name] = self.stage.camera = mujoco.MjvCamera()
+            if isinstance(view, int):
+                camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, view
+            else:
+                self.stage.look_through(view)
+
+    def take(self, shot: Shot) -> NDArray[np.uint8]:
+        self.stage.camera = self._cameras[shot.camera]
+        self.stage.show(up_to(self._run, shot.row, HISTORY_SECONDS))
+        return self.stage.render(*shot.size, _QUALITY, _BACKDROP)[::-1].copy()
+
+
+def main() -> None:
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A scene's print() must not land among the pictures.
+    context = mujoco.GLContext(16, 16)
+    context.make_current()
+    current: _Set | None = None
+    with contextlib.suppress(EOFError):
+        while shot := pickle.load(requests):
+            answer: object
+            try:
+                if current is None or current.file != shot.file:
+                    if current:
+                        current.stage.release()
+                    current = _Set(shot)
+                answer = current.take(shot)
+            except StudioError as error:
+                answer = error
+            except mujoco.FatalError:
+                raise  # This provider's context is no good.
+            except Exception as error:
+                answer = Fault(f"Drawing {shot.file.name} failed: {explain(error)}. Leave it out.")
+            pickle.dump(answer, answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""The rhythm of collecting demonstrations: start, keep, redo, discard and undo."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from recordings.folder import discard, restore
+from recordings.notes import edit_notes
+
+
+class Rig(Protocol):
+    """What takes are made on."""
+
+    @property
+    def ready(self) -> bool:
+        """Whether a recording could begin now."""
+
+    def begin(self) -> Path | None:
+        """Start recording, and say which file it will become. None if that was refused."""
+
+    def end(self) -> None: ...
+
+    def reset(self) -> None:
+        """Put the scene at a fresh start. It is not `ready` until that is done."""
+
+    def mark(self, label: str) -> None: ...
+
+
+@dataclass
+class Take:
+    file: Path
+    """Its place in the runs folder, also while it is in the trash."""
+    task: str
+    wanted: bool = True
+    saved: bool = False
+    mark: str = ""
+    trashed_as: Path | None = None
+
+
+class Takes:
+    """No key waits for a file: a take's fate is noted, and carried out once it is saved.
+
+    A take is kept unless someone discards it, however it ends.
+    """
+
+    def __init__(self, rig: Rig) -> None:
+        self.task = ""
+        self.open: Take | None = None
+        self.waiting = False
+        """A take will start as soon as the rig is ready."""
+        self.kept: list[Take] = []
+        self.discarded: list[Take] = []
+        self._rig = rig
+
+    def start(self) -> None:
+        self.waiting = self.open is None
+        self.tend()
+
+    def keep(self) -> None:
+        self.waiting = False
+        if self._end():
+            self._rig.reset()
+
+    def discard(self) -> None:
+        """The take being recorded or, between takes, the last one kept."""
+        if self.waiting:  # Nothing has been recorded yet, and the one before was not meant.
+            self.waiting = False
+            return
+        self.keep()
+        if self.kept:
+            self._transfer(self.kept, self.discarded)
+
+    def redo(self) -> None:
+        if not self.waiting:
+            self.discard()
+            self.start()
+
+    def undo(self) -> None:
+        """Bring back the take that was discarded last."""
+        if self.discarded:
+            self._transfer(self.discarded, self.kept)
+
+    def mark_success(self) -> None:
+        """Pressed again, it says failure."""
+        take = self.open or (self.kept[-1] if self.kept else None)
+        if take:
+            take.mark = "failure" if take.mark == "success" else "success"
+            if take is self.open:
+                self._rig.mark(take.mark)
+            else:
+                edit_notes(take.file, mark=take.mark)
+
+    def tend(self) -> None:
+        """Call this whenever the rig may have become ready."""
+        if self.waiting and self._rig.ready:
+            self.waiting = False
+            if file := self._rig.begin():
+                self.open = Take(file, self.task)
+                if self.task:  # At once, so that a take which a crash cuts short has it too.
+                    edit_notes(file, task=self.task)
+
+    def ended(self) -> None:
+        """The recording has ended by another way: End, Stop, a reset or a fault."""
+        if self.open:
+            self.kept.append(self.open)
+            self.open = None
+
+    def saved(self, file: Path) -> None:
+        if self.open and self.open.file == file:
+            self.ended()
+        for take in (*self.kept, *self.discarded):
+            if take.file == file:
+                take.saved = True
+                _settle(take)
+
+    def forget_moved(self) -> None:
+        """Let go of takes that were discarded or restored by another way, such as the library."""
+        for takes in (self.kept, self.discarded):
+            takes[:] = [t for t in takes if not t.saved or (t.trashed_as or t.file).exists()]
+
+    def _end(self) -> bool:
+        recording = self.open is not None
+        if recording:
+            self._rig.end()
+            self.ended()
+        return recording
+
+    def _transfer(self, source: list[Take], target: list[Take]) -> None:
+        take = source.pop()  # If its file has gone, the next press is for the take before.
+        take.wanted = target is self.kept
+        _settle(take)
+        target.append(take)
+
+
+def _settle(take: Take) -> None:
+    if take.wanted and take.trashed_as:
+        restore(take.trashed_as)
+        take.trashed_as = None
+    elif take.saved and not (take.wanted or take.trashed_as):
+        take.trashed_as = discard(take.file)

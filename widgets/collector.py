@@ -1,0 +1,153 @@
+"""Takes on the workbench: the commands behind the collection keys, and the day's count."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from recordings.errors import StudioError
+from recordings.folder import RUN_SUFFIX
+from recordings.notes import runs_with_task
+from studio.runtime.messages import EndRecording, Mark, Mode
+from studio.runtime.scoring import Result
+from studio.runtime.takes import Takes
+from widgets.background import Background
+from widgets.workbench import Workbench
+
+_SEEDS = 2**31  # Drawn, not counted, so that tomorrow's takes do not repeat today's.
+
+
+def newest_run(bench: Workbench) -> Path | None:
+    """The file that the run asked for last will become, until it is closed."""
+    journals = list(bench.session._unsaved)
+    return journals[-1].with_suffix(RUN_SUFFIX) if journals else None
+
+
+class Collector(QObject):
+    """The `Rig` of its `takes`."""
+
+    changed = Signal()
+    files_changed = Signal(object)
+    """A run whose notes or place have changed."""
+
+    def __init__(self, bench: Workbench, background: Background) -> None:
+        super().__init__(bench)
+        self._bench, self._background = bench, background
+        self.takes = takes = Takes(self)
+        self._earlier: set[Path] = set()
+        self._resetting = self._starting = False
+        actions: dict[str, Callable[[], None]] = {
+            "take": self._start,
+            "keep": takes.keep,
+            "redo": takes.redo,
+            "discard": takes.discard,
+            "undo": takes.undo,
+            "success": self._mark_success,
+            "moment": lambda: self.mark("moment"),
+        }
+        self.commands = {name: self._reporting(action) for name, action in actions.items()}
+        bench.status_changed.connect(self._reporting(self._follow_status, files=False))
+        bench.run_saved.connect(self._on_saved)
+        bench.failed.connect(self._give_up)
+        bench.closing.connect(self._reporting(self._settle_all, files=False))
+
+    @property
+    def count(self) -> int:
+        """This task's takes in the runs folder, from earlier sittings too."""
+        takes = self.takes
+        kept = {take.file for take in takes.kept if take.task == takes.task}
+        return len(kept | self._earlier - {take.file for take in takes.discarded})
+
+    def set_task(self, task: str) -> None:
+        self.takes.task, self._earlier = task, set()
+        self.recount()
+
+    def recount(self) -> None:
+        task, folder = self.takes.task, self._bench.session.folder
+
+        def found(runs: set[Path]) -> None:
+            if task == self.takes.task:
+                self._earlier = runs
+                self.changed.emit()
+
+        self.takes.forget_moved()
+        self._background.run(
+            lambda: runs_with_task(folder, task, RUN_SUFFIX) if task else set(), found
+        )
+
+    @property
+    def ready(self) -> bool:
+        return not (self._resetting or self._bench.status.preparing or self._bench.busy)
+
+    def begin(self) -> Path | None:
+        before = newest_run(self._bench)
+        self._bench.toggle_recording()
+        file = newest_run(self._bench)
+        self._starting = file not in (None, before)
+        return file if self._starting else None
+
+    def end(self) -> None:
+        self._starting = False
+        self._bench.session.send(EndRecording())
+
+    def reset(self) -> None:
+        self._resetting = True
+        self._bench.set_seed(secrets.randbelow(_SEEDS))
+        self._bench.settings_changed.emit()
+        self._bench.reset()
+
+    def mark(self, label: str) -> None:
+        self._bench.session.send(Mark(label))
+
+    def _start(self) -> None:
+        if self._bench.busy and not (self.takes.open or self._resetting):
+            self._bench.failed.emit("A run is in progress. End it before starting a take.")
+        else:
+            self.takes.start()
+
+    def _mark_success(self) -> None:
+        if self._bench.status.run and not (self.takes.open or self._resetting):
+            self.mark("success")  # An ordinary recording or trial.
+        else:
+            self.takes.mark_success()
+
+    def _follow_status(self) -> None:
+        status = self._bench.status
+        halted = status.mode in (Mode.DISCONNECTED, Mode.STOPPED)
+        if status.preparing or status.mode == Mode.DISCONNECTED:
+            self._resetting = False  # From here on, the status tells.
+        if status.run:
+            self._starting = False
+        elif halted or (status.preparing and self._starting):
+            self._give_up()
+        if not (status.run or self._starting):
+            self.takes.ended()
+        self.takes.tend()
+
+    def _give_up(self) -> None:
+        """What was asked of the control process will not happen."""
+        if self._starting:
+            self.takes.open = None
+        self._resetting = self._starting = self.takes.waiting = False
+        self.changed.emit()
+
+    def _on_saved(self, result: Result) -> None:
+        self._reporting(lambda: self.takes.saved(result.file))()
+
+    def _settle_all(self) -> None:
+        for take in self.takes.discarded:
+            if take.file.exists():
+                self.takes.saved(take.file)
+
+    def _reporting(self, action: Callable[[], None], files: bool = True) -> Callable[[], None]:
+        def act() -> None:
+            try:
+                action()
+            except StudioError as error:
+                self._bench.failed.emit(str(error))
+            self.changed.emit()
+            if files:
+                self.files_changed.emit(self.takes.kept[-1].file if self.takes.kept else None)
+
+        return act
