@@ -130,12 +130,13 @@ def read_journal(file: IO[bytes], name: str) -> Run:
     blocks: list[tuple[int, int]] = []
 
     def read(path: str) -> Array:
-        parts = [np.empty((0, width))[:, columns[path]]]
+        values, filled = np.empty((run.rows, len(run.channels[path].names))), 0
         for offset, size in blocks:
             file.seek(offset)
             block = np.frombuffer(file.read(size), "<f8").reshape(-1, width)
-            parts.append(block[:, columns[path]].copy())
-        return np.concatenate(parts)
+            values[filled : filled + len(block)] = block[:, columns[path]]
+            filled += len(block)
+        return values
 
     run = Run(info, {channel.path: channel for channel in channels}, 0, read, "interrupted")
     for kind, offset, payload in records:

@@ -36,9 +36,8 @@ class VideoWriter:
         muxing: Mapping[str, str] | None = None,
         tags: Mapping[str, str] | None = None,
     ) -> None:
-        # Through a file object, no part of the name can be taken for a protocol.
-        self._file = path.open("wb", buffering=0)
-        self._container = av.open(self._file, "w", kind, container_options=dict(muxing or {}))
+        # With the prefix, no part of the name can be taken for a protocol.
+        self._container = av.open(f"file:{path}", "w", kind, container_options=dict(muxing or {}))
         self._container.metadata.update(tags or {})
         self._tick = Fraction(1, rate)
         self._stream: Any = self._container.add_stream("h264", rate, dict(encoding))
@@ -52,7 +51,7 @@ class VideoWriter:
             self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
-        with _encoding(), self._file, self._container:
+        with _encoding(), self._container:
             self._container.mux(self._stream.encode())
 
 

@@ -89,9 +89,9 @@ class CollectPanel(Panel):
         takes, count = self._collector.takes, self._collector.count
         self.count.setText(str(count))
         self._bar.set_level(count / self.target.value())
-        if takes.open:
+        if self._collector.recording:
             state, tone = f"TAKE {count + 1}", "danger"
-        elif takes.waiting or not self._collector.ready:
+        elif takes.open or takes.waiting or not self._collector.ready:
             state, tone = "WAIT", "warning"
         else:
             state, tone = ("DONE", "good") if count >= self.target.value() else ("READY", "")

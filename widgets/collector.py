@@ -59,6 +59,11 @@ class Collector(QObject):
         kept = {take.file for take in takes.kept if take.task == takes.task}
         return len(kept | self._earlier - {take.file for take in takes.discarded})
 
+    @property
+    def recording(self) -> bool:
+        """Whether the control process has confirmed the open take."""
+        return self.takes.open is not None and not self._starting
+
     def set_task(self, task: str) -> None:
         self.takes.task, self._earlier = task, set()
         self.recount()

@@ -56,7 +56,7 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
             window.addDockWidget(area, docks[name])
             docks[name].show()
     height = window.height()
-    heights = {"controller": 420, "scene": 420, "teleop": 150, "score": 420, "runs": height - 520}
+    heights = {"controller": 420, "scene": 420, "teleop": 150, "score": 450, "runs": height - 550}
     if height < 1050:
         window.tabifyDockWidget(docks["controller"], docks["scene"])
         heights |= {"controller": height - 250, "scene": height - 250, "teleop": 150}

@@ -62,19 +62,13 @@ class HelpOverlay(QWidget):
             for axis in scene.axes
         ]
         mouse: list[tuple[str, list[str], str]] = [(what, [how], "") for how, what in MOUSE]
-        groups = (
-            [("EVERYWHERE", _entries(EVERYWHERE)), ("COLLECTING", _entries(COLLECTING))],
-            [((scene.title or scene.name).upper(), driving)],
-            [("IN THE 3-D VIEW", mouse), ("IN A REPLAY", _entries(REPLAYING))],
+        left = _tables({"EVERYWHERE": _entries(EVERYWHERE), "COLLECTING": _entries(COLLECTING)})
+        title = (scene.title or scene.name).upper()
+        right = _tables(
+            {title: driving, "IN THE 3-D VIEW": mouse, "IN A REPLAY": _entries(REPLAYING)}
         )
-        sides = [QVBoxLayout() for _ in groups]
-        for side, tables in zip(sides, groups, strict=True):
-            for heading, entries in tables:
-                side.addLayout(_table(heading, entries))
-                side.addSpacing(10)
-            side.addStretch()
         column.addWidget(label("Keys and controls", "title"))
-        column.addLayout(row(*sides, spacing=36))
+        column.addLayout(row(left, right, spacing=48))
         column.addWidget(label("Press F1 or click to close.", "small"))
 
 
@@ -82,15 +76,22 @@ def _entries(shortcuts: Sequence[Shortcut]) -> list[tuple[str, list[str], str]]:
     return [(s.label, [s.key], s.button and control_title(s.button)) for s in shortcuts]
 
 
-def _table(heading: str, entries: list[tuple[str, list[str], str]]) -> QGridLayout:
-    grid = QGridLayout()
+def _tables(groups: dict[str, list[tuple[str, list[str], str]]]) -> QGridLayout:
+    """One grid for all, so that their columns line up."""
+    grid, line = QGridLayout(), 0
     grid.setHorizontalSpacing(20)
-    grid.setVerticalSpacing(6)
-    grid.addWidget(label(heading, "heading"), 0, 0)
-    if any(control for _, _, control in entries):
-        grid.addWidget(label("GAMEPAD", "heading"), 0, 2)
-    for line, (meaning, keys, control) in enumerate(entries, start=1):
-        grid.addWidget(label(meaning), line, 0)
-        grid.addLayout(row(*map(key_cap, keys), None, spacing=4), line, 1)
-        grid.addWidget(label(control, "muted"), line, 2)
+    grid.setVerticalSpacing(5)
+    for heading, entries in groups.items():
+        with_pad = any(control for _, _, control in entries)
+        for column, text in ((0, heading), (2, "GAMEPAD" if with_pad else "")):
+            cell = label(text, "heading")
+            cell.setContentsMargins(0, 12 if line else 0, 0, 0)
+            grid.addWidget(cell, line, column)
+        for meaning, keys, control in entries:
+            line += 1
+            grid.addWidget(label(meaning), line, 0)
+            grid.addLayout(row(*map(key_cap, keys), None, spacing=4), line, 1)
+            grid.addWidget(label(control, "muted"), line, 2)
+        line += 1
+    grid.setRowStretch(line, 1)
     return grid

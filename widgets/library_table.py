@@ -44,9 +44,9 @@ COLUMNS: dict[str, Callable[[Entry], Any]] = {
     "Outcome": result_of,
     "Score": lambda entry: entry.score,
     "Length": lambda entry: entry.length,
-    "Task": lambda entry: entry.notes.task,
+    "Task": lambda entry: entry.notes.task if entry.scene else entry.name,
     "Tags": lambda entry: ", ".join(entry.notes.tags),
-    "Note": lambda entry: entry.problem or entry.notes.note,
+    "Note": lambda entry: entry.problem.rpartition(f"{entry.name} ")[2] or entry.notes.note,
 }
 _TITLES = list(COLUMNS)
 _NUMBERS: dict[str, Callable[[float], str]] = {

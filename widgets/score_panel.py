@@ -100,14 +100,14 @@ class ScorePanel(Panel):
         terms = {term.name: term for score in scores for term in score.terms}
         titles = [f"{t.label} ({t.unit})" if t.unit else t.label for t in terms.values()]
         for line, text in enumerate(["Controller", "Result", "Score", *titles], start=1):
-            grid.addWidget(label(text, "strong" if text == "Score" else "muted"), line, 0)
+            grid.addWidget(label(text, "strong" if text == "Score" else "small"), line, 0)
         for index, (run, result, score) in enumerate(zip(runs, results, scores, strict=True)):
-            heading = label(f"● Run {index + 1}", "strong", tip=result.file.name)
+            heading = label(f"Run {index + 1}", "strong", tip=result.file.name)
             heading.setStyleSheet(f"QLabel {{ color: {theme.current().curves[index]} }}")
             cells = [
                 heading,
-                label(run.info.controller[:12], tip=run.info.controller),
-                label(verdict(result.outcome, score)),
+                label(run.info.controller[:12], "small", tip=run.info.controller),
+                label(verdict(result.outcome, score), "small"),
                 label(number(score.total, 3), "strong"),
                 *(label(number(score.metrics.get(name))) for name in terms),
             ]

@@ -7,7 +7,7 @@ from recordings.run import Run
 from studio.contracts.scene import Scene
 from studio.runtime.playback import row_at
 
-_OPACITY = 0.45
+_OPACITY = 0.33
 
 
 class Ghost:
@@ -39,5 +39,5 @@ class Ghost:
         mujoco.mjv_addGeoms(self._model, self.data, self._options, self._no_push, moving, picture)
         for geom in picture.geoms[first : picture.ngeom]:
             geom.rgba[:] = np.array([*self.colour, _OPACITY * geom.rgba[3]])
-            geom.matid, geom.transparent, geom.emission = -1, 1, 0.4
+            geom.matid, geom.transparent, geom.emission = -1, 1, 0.15
             geom.category = mujoco.mjtCatBit.mjCAT_DECOR  # Which casts no shadow.

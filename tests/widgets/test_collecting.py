@@ -1,0 +1,100 @@
+import numpy as np
+
+import studio
+from recordings.notes import read_notes
+from recordings.video import webcam_files
+from studio.runtime.messages import Mode
+from tests.demos import decode, frame_number, grey_video
+
+
+def start_take(user, press=None):
+    (press or (lambda: user.press("n")))()
+    takes = user.window.panels.collector.takes
+    user.until(lambda: takes.open and user.window.panels.collector.recording)
+    user.pass_time(0.1)
+    return takes.open.file
+
+
+def names(folder):
+    return sorted(path.name for path in folder.glob("*.h5"))
+
+
+def test_a_sitting_of_takes_by_keyboard(launch, home):
+    user, runs = launch(), home / "runs"
+    panel = user.window.panels.collect
+    user.window.docks["collect"].raise_()
+    user.type_into(panel.task, "Bring <b>it</b> up")
+    user.type_into(panel.target, "2")
+    assert not user.bench.busy  # The letters of the task are keys too.
+
+    first = start_take(user)
+    user.press("m", "g", "y")
+    botched = start_take(user)
+    user.press("b")
+    user.until(lambda: (runs / "trash" / botched.name).exists())
+    second = start_take(user, press=lambda: None)
+    user.press("y")
+    user.until(lambda: names(runs) == [first.name, second.name] and panel.state.text() == "DONE")
+    user.press("Delete")
+    user.until(lambda: names(runs) == [first.name] and panel.count.text() == "1")
+    user.until(lambda: user.window.panels.runs.list.topLevelItemCount() == 1)
+    user.press("v", "g", "g")
+    user.until(lambda: read_notes(second).mark == "failure")
+
+    assert names(runs / "trash") == [botched.name] and panel.count.text() == "2"
+    kept = [studio.read_run(file) for file in (first, second)]
+    assert [event.data["label"] for event in kept[0].events] == ["moment", "success"]
+    assert kept[0].info.seed != kept[1].info.seed and kept[1].outcome == "completed"
+    assert read_notes(second).task == "Bring <b>it</b> up"
+
+    start_take(user)
+    user.window.commands["discard"]()
+    user.window.close()  # Before the take has been saved.
+    assert len(names(runs / "trash")) == 2
+    again = launch()
+    again.until(lambda: again.window.panels.collect.count.text() == "2")
+
+
+def test_the_gamepad_collects_and_a_stop_keeps_the_take(user, pad):
+    def tap(button):
+        for down in (True, False):
+            pad.hold(button, down)
+            user.window.panels.inputs.poll()
+
+    first = start_take(user, lambda: tap("dpup"))
+    tap("dpright")
+    second = start_take(user, lambda: tap("dpup"))
+    tap("b")
+    user.until(lambda: len(user.results) == 2)
+    assert [(r.file, r.outcome) for r in user.results] == [
+        (first, "completed"),
+        (second, "stopped"),
+    ]
+    user.until_mode(Mode.STOPPED)
+    tap("dpup")
+    assert "Clear the stop" in user.message and not user.window.panels.collector.takes.open
+    tap("dpdown")
+    assert first.exists() and not second.exists()
+
+
+def test_a_webcam_is_shown_recorded_and_replayed(user, tmp_path):
+    display, cameras = user.window.display, user.window.panels.collect.webcams
+    user.window.docks["collect"].raise_()
+    user.click(cameras.new)
+    cameras.source.setEditText(str(grey_video(tmp_path / "device.mkv", np.arange(25) / 30)))
+    cameras.confirm.click()
+    user.until(lambda: "front" in display.strip.pictures)
+    file = start_take(user)
+    seen = set()
+    user.until(lambda: seen.add(frame_number(display.strip.pictures["front"])) or len(seen) > 5)
+    user.press("y")
+    user.until(lambda: user.results)
+    _, pictures = decode(webcam_files(file)["front"])
+    assert len(seen & set(map(frame_number, pictures))) >= 5
+
+    user.window.panels.webcams.switch("front", False)
+    user.until(lambda: not display.strip.isVisible())
+    display.review(file)
+    user.until(lambda: display.reviewing and display.strip.isVisible())
+    user.window.panels.webcams.add("wrist", str(tmp_path / "absent"))
+    user.until(lambda: "'wrist'" in user.message)
