@@ -6,7 +6,9 @@ import time
 import studio
 from benchmarks import compare
 from benchmarks._driven_window import open_window, until
+from recordings.library import scan
 from recordings.notes import edit_notes, notes_path
+from studio.home import cache_folder
 from widgets.library import Library
 
 RUNS = 10_000
@@ -34,7 +36,11 @@ if __name__ == "__main__":
     for number in range(1, RUNS):  # Links, to spare the disk; each is read like any file.
         os.link(file, copy := file.with_stem(f"{file.stem}-{number}"))
         os.link(notes_path(file), notes_path(copy))
-    first, _ = time_to_open()
+    started = time.perf_counter()
+    scan(file.parent, cache_folder())
+    first = time.perf_counter() - started
     again, searches = zip(*(time_to_open() for _ in range(3)), strict=True)
-    compare(f"Library of {RUNS:,} runs, again and at first", again, [first], "s", "goal: under 1 s")
+    compare(
+        f"Library of {RUNS:,} runs, and reading them all", again, [first], "s", "goal: under 1 s"
+    )
     print(f"  A search through all of them took {max(searches):.2f} s.")

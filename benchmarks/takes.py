@@ -5,6 +5,8 @@ Takes 1 and 200 last 10 s, and the others 0.1 s, so that the whole fits in about
 
 import time
 
+import psutil  # type: ignore[import-untyped]
+
 from benchmarks import compare
 from benchmarks._driven_window import idle, megabytes, open_window, until
 from recordings.folder import list_runs
@@ -19,7 +21,7 @@ if __name__ == "__main__":
     waits, memory = [], []
     for take in range(1, TAKES + 1):
         idle(10 if take in (1, TAKES) else 0.1)
-        memory.append(megabytes(None, session.pid))
+        memory.append(megabytes(None, *(child.pid for child in psutil.Process().children())))
         started = time.perf_counter()
         window.command("keep")
         window.command("take")
@@ -35,4 +37,4 @@ if __name__ == "__main__":
     )
     compare("  Median of the last and the first 20", waits[-20:], waits[:20], "s", "goal: the same")
     print(f"  The longest of all was {max(waits):.3f} s, and quitting took {quitting:.2f} s.")
-    compare("Memory of both processes, likewise", memory[-1:], memory[:1], "MB", "goal: under +100")
+    compare("Memory of all processes, likewise", memory[-1:], memory[:1], "MB", "goal: under +100")

@@ -14,6 +14,7 @@ from typing import Any
 from recordings.errors import BadInput, StudioError
 from recordings.files import write_text
 from recordings.folder import RUN_SUFFIX
+from recordings.inspector import Inspector
 from recordings.notes import NOTES_SUFFIX, Notes, read_notes
 
 _INDEX_VERSION = 1
@@ -42,38 +43,42 @@ class Entry:
     notes: Notes = Notes()  # noqa: RUF009 - frozen
 
 
-def read_entry(path: Path) -> Entry:
-    from recordings import runfile  # With an index that is up to date, h5py is never needed.
-
+def read_entry(path: Path, inspector: Inspector) -> Entry:
     try:
-        summary = runfile.read_summary(path)
+        entry = inspector.read(_summarise, path)
     except BadInput as error:
-        kinds: dict[type, str] = {
-            runfile.ForeignFile: "foreign",
-            runfile.NewerFormat: "newer",
-            runfile.OverLimit: "too large",
-        }
-        entry = Entry(
-            path.name, kinds.get(type(error), "damaged"), _modified(path), problem=str(error)
-        )
-    else:
-        info, score = summary.info, summary.score
-        entry = Entry(
-            path.name,
-            summary.outcome,
-            _moment(info.created) or _modified(path),
-            info.scene,
-            info.controller,
-            info.backend,
-            score.success if score else None,
-            _finite(score.total if score else None),
-            _finite(summary.duration),
-            summary.mark,
-        )
+        entry = Entry(path.name, "damaged", _modified(path), problem=str(error))
     try:
         return replace(entry, notes=read_notes(path))
     except BadInput as error:
         return replace(entry, problem=entry.problem or str(error))
+
+
+def _summarise(path: Path) -> Entry:
+    from recordings import runfile  # Only the inspector's worker needs h5py.
+
+    kinds: dict[type[BadInput], str] = {
+        runfile.ForeignFile: "foreign",
+        runfile.NewerFormat: "newer",
+        runfile.OverLimit: "too large",
+    }
+    try:
+        summary = runfile.read_summary(path)
+    except tuple(kinds) as error:
+        return Entry(path.name, kinds[type(error)], _modified(path), problem=str(error))
+    info, score = summary.info, summary.score
+    return Entry(
+        path.name,
+        summary.outcome,
+        _moment(info.created) or _modified(path),
+        info.scene,
+        info.controller,
+        info.backend,
+        score.success if score else None,
+        _finite(score.total if score else None),
+        _finite(summary.duration),
+        summary.mark,
+    )
 
 
 def scan(
@@ -85,11 +90,13 @@ def scan(
     remembered = _load(index)
     known = {name: pair for name, pair in remembered.items() if pair[0] == stamps.get(name)}
     changed = sorted(stamps.keys() - known.keys(), reverse=True)
+    inspector = Inspector()
     try:
         for done, name in enumerate(changed):
             progress(done / len(changed), f"Reading run {done + 1:,} of {len(changed):,}")
-            known[name] = stamps[name], read_entry(folder / name)
+            known[name] = stamps[name], read_entry(folder / name, inspector)
     finally:  # A cancelled scan is not wasted.
+        inspector.close()
         if changed or len(known) != len(remembered):
             _save(index, known)
     return sorted((entry for _, entry in known.values()), key=lambda e: e.created, reverse=True)

@@ -237,10 +237,11 @@ def _rises(time: Array) -> bool:
     return bool(np.all(time[1:] >= time[:-1]))
 
 
-def _events(file: h5py.File) -> list[Event]:
+def _events(file: h5py.File, only: bytes | None = None) -> list[Event]:
     return [
         Event(float(time), kind.decode(), dict(json.loads(data)))
         for time, kind, data in _records(file["events"])
+        if only in (None, kind)
     ]
 
 
@@ -267,7 +268,7 @@ def _summary(path: Path, file: h5py.File) -> RunSummary:
     duration = float(time[-1]) if len(time) else 0.0
     group = file["scores"].get(info.rules) if info.rules else None
     score = None if group is None else _score(info.rules, group)
-    mark = marked_result(_events(file))
+    mark = marked_result(_events(file, b"mark"))
     return RunSummary(path, info, stored["outcome"], stored["message"], duration, score, mark)
 
 

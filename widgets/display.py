@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
 from recordings.errors import BadInput, StudioError
+from recordings.inspector import Inspector
 from recordings.notes import edit_notes, read_notes
 from recordings.run import Run
 from studio.contracts.scene import Scene
@@ -45,6 +46,8 @@ class Display(QObject):
         self.overlay = Overlay(self.viewport, bench)
         self.plots: Plots | None = None
         self.strip = PictureStrip(self.viewport)
+        self.inspector = Inspector()
+        bench.closing.connect(self.inspector.close)
         self.ghost: Ghost | None = None
         self._videos: Recorded | None = None
         self._runs: list[Run] = []
@@ -108,6 +111,7 @@ class Display(QObject):
         self._asked_for = paths
 
         def load(path: Path) -> tuple[Run, Result]:
+            self.inspector.require_sound(path)
             run = open_run(path, scene)
             score = score_run(rules, run) if run.info.scene == scene.name else stored_score(run)
             for channel in run.channels:

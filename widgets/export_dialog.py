@@ -39,7 +39,7 @@ class ExportDialog(QDialog):
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._files, self._preferences = list(files), window.preferences
-        self._scene = scene = window.bench.spec.scene
+        self._scene, self._inspector = window.bench.spec.scene, window.display.inspector
         self._working = threading.Lock()
         self.format = Chooser("What to write", self._follow_format)
         last = self._preferences.get("export_format")
@@ -59,6 +59,7 @@ class ExportDialog(QDialog):
         self.automatic.setChecked(True)
         self.cameras: dict[str, QCheckBox] = {}
         self._cameras = QVBoxLayout()
+        self._cameras.setSpacing(5)
         self._cameras.addWidget(self.automatic)
         self.task_bar = TaskBar()
         self.replace_button = button("Replace", "Overwrite it", lambda: self._export(True))
@@ -87,7 +88,7 @@ class ExportDialog(QDialog):
         column.addLayout(row(None, close, self.replace_button, self.export_button))
         self._follow_format(self.format.currentData())
         window.bench.closing.connect(self.close)
-        self.task_bar.start(lambda _: camera_names(files[0], scene), self._offer_cameras)
+        self.task_bar.start(self._find_cameras, self._offer_cameras)
 
     def reject(self) -> None:
         """Esc is Stop, so it must not also throw away a long export."""
@@ -98,6 +99,10 @@ class ExportDialog(QDialog):
         self.task_bar.cancel()
         if self._working.acquire(timeout=_CLEAN_UP_SECONDS):  # Let it remove its half-made files.
             self._working.release()
+
+    def _find_cameras(self, progress: Progress) -> list[str]:
+        self._inspector.require_sound(self._files[0])
+        return camera_names(self._files[0], self._scene)
 
     def _offer_cameras(self, names: list[str]) -> None:
         for name in names:
@@ -149,6 +154,9 @@ class ExportDialog(QDialog):
         self._preferences.set(export_format=choices.format, export_folder=str(choices.out.parent))
 
         def work(progress: Progress) -> None:
+            for file in self._files:
+                progress(0.0, "Checking the files")
+                self._inspector.require_sound(file)
             with self._working:
                 export_runs(self._files, choices, progress)
 

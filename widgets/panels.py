@@ -28,7 +28,7 @@ class Panels:
         self.inputs = Inputs(bench, Keyboard(window))
         self.controller, self.scene = ControllerPanel(bench), ScenePanel(bench)
         self.teleop, self.score = TeleopPanel(bench, self.inputs), ScorePanel(bench)
-        self.runs = RunsPanel(bench, window.background)
+        self.runs = RunsPanel(bench, window.background, window.display.inspector)
         self.collector, self.webcams = Collector(bench, window.background), Webcams(bench)
         self.collect = CollectPanel(
             self.collector, self.webcams, window.preferences, window.command

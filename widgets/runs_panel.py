@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from recordings.folder import list_runs
+from recordings.inspector import Inspector
 from recordings.library import Entry, read_entry
 from studio.words import number
 from widgets import theme
@@ -26,9 +27,10 @@ class RunsPanel(Panel):
     chosen = Signal(object)
     listed = Signal(bool)
 
-    def __init__(self, bench: Workbench, background: Background) -> None:
+    def __init__(self, bench: Workbench, background: Background, inspector: Inspector) -> None:
         super().__init__()
         self._folder, self._background = bench.session.folder, background
+        self._inspector = inspector
         self._items: dict[Path, QTreeWidgetItem] = {}
         self._stale: set[Path] = set()
         self._scanning = self._again = False
@@ -67,7 +69,7 @@ class RunsPanel(Panel):
         self._again = self._scanning
         if not self._scanning:
             known, self._stale, self._scanning = set(self._items) - self._stale, set(), True
-            self._background.run(lambda: _read_new(self._folder, known), lambda f: self._show(*f))
+            self._background.run(lambda: self._read_new(known), lambda f: self._show(*f))
 
     def show_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder))
@@ -92,10 +94,9 @@ class RunsPanel(Panel):
         if self._again:
             self.rescan()
 
-
-def _read_new(folder: Path, known: set[Path]) -> tuple[set[Path], dict[Path, Entry]]:
-    listed = set(list_runs(folder.absolute())[:NEWEST])
-    return listed, {path: read_entry(path) for path in listed - known}
+    def _read_new(self, known: set[Path]) -> tuple[set[Path], dict[Path, Entry]]:
+        listed = set(list_runs(self._folder.absolute())[:NEWEST])
+        return listed, {path: read_entry(path, self._inspector) for path in listed - known}
 
 
 def _item(path: Path, entry: Entry) -> QTreeWidgetItem:

@@ -27,6 +27,7 @@ class Episode:
         name: Fit for a file, and unique in its export.
         cameras: Each gives one picture for every time that it is given, on the run's clock.
         joint_ranges, command_limits: By name, where they are known.
+        driven_joints: By actuator, where its joint has another name.
     """
 
     file: Path
@@ -36,6 +37,8 @@ class Episode:
     cameras: Mapping[str, Callable[[Array], Iterator[Picture]]] = field(default_factory=dict)
     joint_ranges: Mapping[str, Range] = field(default_factory=dict)
     command_limits: Mapping[str, Range] = field(default_factory=dict)
+
+    driven_joints: Mapping[str, str] = field(default_factory=dict)
 
     def load(self) -> Run:
         """The run, cut to its trim. Its clock is left as it was."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recordings.errors import BadInput
 from recordings.exporters.episode import Episode, sensor_paths
 from recordings.run import Array, Run
 
@@ -26,11 +27,17 @@ def state_and_action(episode: Episode, run: Run) -> tuple[list[Column], list[Col
     velocities and sensors, without which a policy could not balance or fly.
     """
     joints, actions = _columns(run, "state/position"), _columns(run, "action/sent")
-    if all(action.unit == "rad" for action in actions):
-        # A servo's command is in its joint's unit, which is metres for a slide.
+    if all(action.unit in ("rad", "m") for action in actions):
         units = {joint.name: joint.unit for joint in joints}
-        actions = [Column(a.name, units.get(a.name, a.unit), a.values) for a in actions]
-        state, action = ([_servo(episode, run, c) for c in part] for part in (joints, actions))
+        try:
+            state, action = (
+                [_servo(episode, run, column, units) for column in part]
+                for part in (joints, actions)
+            )
+        except (TypeError, AttributeError, LookupError) as error:
+            raise BadInput(
+                f"The calibration in {episode.file.name} is damaged ({error!r}). Leave it out."
+            ) from error
         return state, action
     state = _columns(run, "state/position", "{}.pos") + _columns(run, "state/velocity", "{}.vel")
     for path in sensor_paths(run):
@@ -45,15 +52,17 @@ def _columns(run: Run, path: str, pattern: str = "{}") -> list[Column]:
     return [Column(*each) for each in zip(names, channel.units, run[path].T, strict=True)]
 
 
-def _servo(episode: Episode, run: Run, column: Column) -> Column:
+def _servo(episode: Episode, run: Run, column: Column, units: dict[str, str]) -> Column:
+    """A command is in the unit of the joint that it drives; without one it stays as it is."""
+    joint = episode.driven_joints.get(column.name, column.name)
     name, values = f"{column.name}.pos", column.values
-    servo = getattr(run.info, "hardware", {}).get("joints", {}).get(column.name, {})
-    travel = servo.get("unit_range") or episode.joint_ranges.get(column.name)
-    if "gripper" in column.name and travel and travel[0] != travel[1]:
+    servo = getattr(run.info, "hardware", {}).get("joints", {}).get(joint, {})
+    travel = servo.get("unit_range") or episode.joint_ranges.get(joint)
+    if "gripper" in joint and travel and travel[0] != travel[1]:
         # Not clamped: a servo grips by being told to go further than the jaw can.
         return Column(name, "%", 100 * (values - travel[0]) / (travel[1] - travel[0]))
-    if column.unit != "rad":
-        return Column(name, column.unit, values)
+    if units.get(joint) != "rad":
+        return Column(name, units.get(joint, "SI"), values)
     if {"zero", "direction", "range_min", "range_max"} <= servo.keys():
         # LeRobot counts from the middle of the calibrated range, the way that the encoder does.
         ticks = servo["zero"] + servo["direction"] * values * _TICKS_A_TURN / math.tau

@@ -62,14 +62,15 @@ def export_runs(files: Sequence[Path], choices: Choices, progress: Progress) -> 
             name = plain_name(file.stem, 120) or "run"
             while name.casefold() in episodes:
                 name += f"-{done + 1}"
-            notes = read_notes(file)
+            notes, actuators = read_notes(file), scene.robot.actuators if scene else ()
             episode = Episode(
                 file,
                 name,
                 functools.partial(lambda file: opened(file)[0], file),
                 replace(notes, task=choices.task or notes.task),
                 joint_ranges=_joint_ranges(run, scene) if choices.format == "lerobot" else {},
-                command_limits={a.name: a.limits for a in scene.robot.actuators} if scene else {},
+                command_limits={each.name: each.limits for each in actuators},
+                driven_joints={each.name: each.joint for each in actuators if each.joint},
             )
             if not episode.load().rows:
                 raise BadInput(f"The trim of {file.name} holds no rows. Replay it and clear that.")
@@ -101,7 +102,13 @@ class _Crew:
         file = self.episode.file
         if name in (recorded := webcam_files(file)):
             return functools.partial(self._recorded, recorded[name])
-        if name in (views := viewpoints(model_of(self.episode.open(), scene), scene)):
+        run = self.episode.open()
+        if name in (views := viewpoints(model_of(run, scene), scene)):
+            if scene is None and "sim/qpos" not in run:
+                raise BadInput(
+                    f"Only the scene '{run.info.scene}' can pose the robot of {file.name}. "
+                    "Install it, or name its Python file as the scene."
+                )
             return functools.partial(self._rendered, name)
         raise unknown(f"camera for {file.name}", name, [*recorded, *views, NO_CAMERA])
 

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -10,8 +11,9 @@ import numpy as np
 import pytest
 
 import studio
-from recordings import library, runfile
+from recordings import inspector, library, runfile
 from recordings.folder import discard, restore
+from recordings.inspector import Inspector
 from recordings.library import scan
 from recordings.notes import Notes, edit_notes, notes_path, read_notes
 from tests.support import FIXTURES, wait_until
@@ -80,6 +82,29 @@ def test_a_small_file_that_claims_too_much_is_refused_unread(folder, path, shape
         studio.read_run(folder / "a.h5")
 
 
+@pytest.mark.parametrize("seed", [170, 397])
+def test_damage_that_crashes_hdf5_does_not_take_the_library_with_it(folder, seed):
+    """Of 400 seeds, these two made HDF5 2.0 crash on this file."""
+    content, chance = bytearray((folder / "b.h5").read_bytes()), random.Random(seed)
+    for _ in range(chance.choice([1, 5, 30])):
+        content[chance.randrange(len(content))] = chance.randrange(256)
+    (folder / "b.h5").write_bytes(content)
+    entries = listed(folder)
+    assert [entries[name].scene for name in ("a.h5", "c.h5")] == ["pendubot"] * 2
+    with Inspector() as careful, pytest.raises(studio.BadInput, match="damaged"):
+        careful.require_sound(folder / "b.h5")
+        studio.read_run(folder / "b.h5")
+
+
+def test_a_read_that_hangs_is_given_up(tmp_path, monkeypatch):
+    os.mkfifo(tmp_path / "never.h5")
+    with Inspector() as careful:
+        with monkeypatch.context() as patch, pytest.raises(studio.BadInput, match="hung"):
+            patch.setattr(inspector, "PATIENCE_SECONDS", 0.3)
+            careful.require_sound(tmp_path / "never.h5")
+        assert careful.read(runfile.read_summary, FIXTURES / "format-1.h5").info.seed == 4
+
+
 def test_a_clock_that_runs_backwards_is_damage(folder):
     with h5py.File(folder / "a.h5", "r+") as run:
         run["time"][5] = np.nan
@@ -97,7 +122,9 @@ def test_the_index_is_only_a_cache(folder, monkeypatch):
     edit_notes(folder / "c.h5", tags=["x"], trim=(0, 0.1))
     first, read = listed(folder), []
     real = library.read_entry
-    monkeypatch.setattr(library, "read_entry", lambda path: read.append(path.name) or real(path))
+    monkeypatch.setattr(
+        library, "read_entry", lambda path, by: read.append(path.name) or real(path, by)
+    )
     assert listed(folder) == first and not read
 
     edit_notes(folder / "a.h5", note="slipped")

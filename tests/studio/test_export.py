@@ -97,6 +97,14 @@ def test_a_webcam_that_died_is_not_frozen_into_a_dataset(cli, tmp_path):
     assert done.status == 2 and "ends at 0.1 s" in done.err
 
 
+def test_a_hardware_run_is_drawn_only_where_its_scene_can_pose_it(cli, export, tmp_path):
+    file = as_hardware(arm_runs(1)[0], STALLED)
+    done = cli("export", file, "--format", "mp4", "--out", tmp_path / "out")
+    assert done.status == 2 and "can pose" in done.err
+    times, pictures = decode(export("mp4", file, "--scene", ARM, "--size", "64x48", "--fps", 10))
+    assert times[-1] == pytest.approx(0.8) and np.abs(pictures[0] - 1.0 * pictures[-1]).max() > 50
+
+
 def test_a_calibrated_arm_gets_lerobots_degrees_from_its_ticks():
     run = studio.read_run(arm_runs(1)[0])
     pan = {"direction": -1, "zero": 2000, "range_min": 1000, "range_max": 3200}
