@@ -25,7 +25,7 @@ def newest_run(bench: Workbench) -> Path | None:
 
 
 class Collector(QObject):
-    """The `Rig` of its `takes`."""
+    """The `Recorder` of its `takes`."""
 
     changed = Signal()
     files_changed = Signal(object)

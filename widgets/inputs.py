@@ -9,7 +9,7 @@ from recordings.errors import StudioError
 from studio.contracts.teleop import Axis
 from studio.runtime import registry
 from studio.runtime.messages import Steer
-from studio.teleop.bindings import SHORTCUTS, keyboard_axes
+from studio.teleop.bindings import EVERYWHERE, SHORTCUTS, keyboard_axes
 from studio.teleop.profile import GamepadProfile
 from widgets.keyboard import Keyboard
 from widgets.workbench import Workbench
@@ -86,7 +86,11 @@ class Inputs(QObject):
         self.changed.emit()
 
     def _on_control(self, control: str, value: float) -> None:
-        command = next((each.command for each in SHORTCUTS if each.button == control), None)
+        # A button that is, or is about to be, given to an axis no longer collects.
+        scene = self._bench.scene
+        drives = any(control in self.profile.control(scene.name, a).split("-") for a in scene.axes)
+        shortcuts = EVERYWHERE if drives or self.learning else SHORTCUTS
+        command = next((each.command for each in shortcuts if each.button == control), None)
         if command:
             self.commanded.emit(command)
         elif self.learning:

@@ -36,8 +36,14 @@ def key_cap(key: str) -> QLabel:
 
 
 def control_title(control: str) -> str:
-    name = control.removeprefix("-")
-    return _CONTROLS.get(name, name.capitalize()) + (", inverted" if name != control else "")
+    """`-lefty` is inverted, and `lefttrigger-righttrigger` is one control less another."""
+    added, _, taken = (_CONTROLS.get(part, part.capitalize()) for part in control.partition("-"))
+    if control.startswith("-"):
+        return f"{taken}, inverted"
+    if "-" not in control:
+        return added
+    kind = added.partition(" ")[2]
+    return f"{kind.capitalize()}s" if kind and taken.endswith(kind) else f"{added} − {taken}"
 
 
 class TeleopPanel(Panel):

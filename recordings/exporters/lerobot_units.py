@@ -57,15 +57,16 @@ def _servo(episode: Episode, run: Run, column: Column, units: dict[str, str]) ->
     joint = episode.driven_joints.get(column.name, column.name)
     name, values = f"{column.name}.pos", column.values
     servo = getattr(run.info, "hardware", {}).get("joints", {}).get(joint, {})
-    travel = servo.get("unit_range") or episode.joint_ranges.get(joint)
+    ends = servo.get("unit_range") or (servo.get("low"), servo.get("high"))
+    measured = None if None in ends else ends
+    travel = measured or episode.joint_ranges.get(joint)
     if "gripper" in joint and travel and travel[0] != travel[1]:
         # Not clamped: a servo grips by being told to go further than the jaw can.
         return Column(name, "%", 100 * (values - travel[0]) / (travel[1] - travel[0]))
     if units.get(joint) != "rad":
         return Column(name, units.get(joint, "SI"), values)
-    if {"zero", "direction", "range_min", "range_max"} <= servo.keys():
+    if measured and "range_min" in servo:
         # LeRobot counts from the middle of the calibrated range, the way that the encoder does.
-        ticks = servo["zero"] + servo["direction"] * values * _TICKS_A_TURN / math.tau
-        middle = (servo["range_min"] + servo["range_max"]) / 2
-        return Column(name, "deg", (ticks - middle) * _LEROBOT_DEGREES_A_TICK)
+        ticks = servo["direction"] * (values - np.mean(measured)) * _TICKS_A_TURN / math.tau
+        return Column(name, "deg", ticks * _LEROBOT_DEGREES_A_TICK)
     return Column(name, "deg", np.degrees(values))

@@ -8,7 +8,7 @@ from recordings.folder import discard, restore
 from recordings.notes import edit_notes
 
 
-class Rig(Protocol):
+class Recorder(Protocol):
     """What takes are made on."""
 
     @property
@@ -43,14 +43,14 @@ class Takes:
     A take is kept unless someone discards it, however it ends.
     """
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, recorder: Recorder) -> None:
         self.task = ""
         self.open: Take | None = None
         self.waiting = False
-        """A take will start as soon as the rig is ready."""
+        """A take will start as soon as the recorder is ready."""
         self.kept: list[Take] = []
         self.discarded: list[Take] = []
-        self._rig = rig
+        self._recorder = recorder
 
     def start(self) -> None:
         self.waiting = self.open is None
@@ -59,7 +59,7 @@ class Takes:
     def keep(self) -> None:
         self.waiting = False
         if self._end():
-            self._rig.reset()
+            self._recorder.reset()
 
     def discard(self) -> None:
         """The take being recorded or, between takes, the last one kept."""
@@ -86,15 +86,15 @@ class Takes:
         if take:
             take.mark = "failure" if take.mark == "success" else "success"
             if take is self.open:
-                self._rig.mark(take.mark)
+                self._recorder.mark(take.mark)
             else:
                 edit_notes(take.file, mark=take.mark)
 
     def tend(self) -> None:
-        """Call this whenever the rig may have become ready."""
-        if self.waiting and self._rig.ready:
+        """Call this whenever the recorder may have become ready."""
+        if self.waiting and self._recorder.ready:
             self.waiting = False
-            if file := self._rig.begin():
+            if file := self._recorder.begin():
                 self.open = Take(file, self.task)
                 if self.task:  # At once, so that a take which a crash cuts short has it too.
                     edit_notes(file, task=self.task)
@@ -121,7 +121,7 @@ class Takes:
     def _end(self) -> bool:
         recording = self.open is not None
         if recording:
-            self._rig.end()
+            self._recorder.end()
             self.ended()
         return recording
 

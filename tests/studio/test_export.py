@@ -107,8 +107,9 @@ def test_a_hardware_run_is_drawn_only_where_its_scene_can_pose_it(cli, export, t
 
 def test_a_calibrated_arm_gets_lerobots_degrees_from_its_ticks():
     run = studio.read_run(arm_runs(1)[0])
-    pan = {"direction": -1, "zero": 2000, "range_min": 1000, "range_max": 3200}
-    joints = {"pan": pan, "gripper": {"unit_range": [0, 2]}}
+    low, high = ((2000 - end) / 4096 * 2 * np.pi for end in (3200, 1000))  # Zero is at tick 2000.
+    pan = {"direction": -1, "low": low, "high": high, "range_min": 1000, "range_max": 3200}
+    joints = {"pan": pan, "gripper": {"low": 0, "high": 2}}
     object.__setattr__(run.info, "hardware", {"joints": joints})
     state, _ = state_and_action(Episode(OLD, "a", lambda: run), run)
     angle, jaw = run["state/position"][-1]

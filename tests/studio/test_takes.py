@@ -5,7 +5,7 @@ from recordings.notes import read_notes
 from studio.runtime.takes import Takes
 
 
-class SlowRig:
+class SlowRecorder:
     """Resets and saves only when the test says so."""
 
     def __init__(self, folder):
@@ -32,31 +32,33 @@ KEYS = ("start", "keep", "redo", "discard", "undo", "mark_success", "reset done"
 
 @given(st.lists(st.sampled_from(KEYS), max_size=40))
 def test_no_order_of_keys_and_delays_loses_a_take(tmp_path_factory, presses):
-    rig = SlowRig(tmp_path_factory.mktemp("takes"))
-    takes = Takes(rig)
+    recorder = SlowRecorder(tmp_path_factory.mktemp("takes"))
+    takes = Takes(recorder)
     takes.task = "stack"
     for press in [*presses, "keep", *["save"] * len(presses)]:
         if press == "reset done":
-            rig.ready = takes.open is None
+            recorder.ready = takes.open is None
             takes.tend()
         elif press != "save":
             getattr(takes, press)()
-        elif rig.unsaved:
-            (file := rig.unsaved.pop(0)).touch()
+        elif recorder.unsaved:
+            (file := recorder.unsaved.pop(0)).touch()
             takes.saved(file)
 
-    kept, trashed = set(rig.folder.glob("*.h5")), set(rig.folder.glob("trash/*.h5"))
+    kept, trashed = set(recorder.folder.glob("*.h5")), set(recorder.folder.glob("trash/*.h5"))
     assert kept == {take.file for take in takes.kept}
-    assert sorted(path.name for path in kept | trashed) == sorted(path.name for path in rig.files)
+    assert sorted(path.name for path in kept | trashed) == sorted(
+        path.name for path in recorder.files
+    )
     assert all(read_notes(path).task == "stack" for path in kept | trashed)
 
 
 def test_a_second_press_while_waiting_does_not_reach_the_take_before(tmp_path):
-    rig = SlowRig(tmp_path)
-    takes = Takes(rig)
+    recorder = SlowRecorder(tmp_path)
+    takes = Takes(recorder)
     takes.start()
     takes.keep()
-    rig.ready = True
+    recorder.ready = True
     for press in (takes.start, takes.redo, takes.redo, takes.discard):
         press()
     assert [take.file.name for take in takes.kept] == ["0.h5"] and not takes.waiting

@@ -76,6 +76,11 @@ def test_the_gamepad_collects_and_a_stop_keeps_the_take(user, pad):
     tap("dpdown")
     assert first.exists() and not second.exists()
 
+    user.window.panels.inputs.learn(user.bench.scene.axes[0])
+    tap("dpdown")
+    tap("dpdown")
+    assert first.exists() and user.window.panels.inputs.profile.controls
+
 
 def test_a_webcam_is_shown_recorded_and_replayed(user, tmp_path):
     display, cameras = user.window.display, user.window.panels.collect.webcams
