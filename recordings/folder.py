@@ -16,6 +16,7 @@ from recordings.run import Run
 JOURNAL_SUFFIX = ".journal"
 RUN_SUFFIX = ".h5"
 TRASH = "trash"
+_READ_BYTES = 1 << 20  # After each read from the disk, a thread must queue for the interpreter.
 _NEWBORN_SECONDS = 5.0  # A journal is empty and unlocked for an instant after it is created.
 
 
@@ -78,7 +79,7 @@ def convert_journal(journal: Path, amend: Callable[[Run], None], patience: float
 
     target = journal.with_suffix(RUN_SUFFIX)
     try:
-        with journal.open("r+b") as file:
+        with journal.open("r+b", buffering=_READ_BYTES) as file:
             status = journal.stat()
             if status.st_size == 0:
                 if time.time() - status.st_mtime > _NEWBORN_SECONDS:

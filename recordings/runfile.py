@@ -23,6 +23,7 @@ FORMAT_VERSION = 1
 MAX_BYTES = 16 << 30  # Of the file, and of its content once unpacked.
 MAX_ROWS = 50_000_000  # 27 hours at 500 Hz.
 MAX_COLUMNS = 10_000
+_PACKING: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError)
 _ROWS_A_WRITE = 1 << 16  # HDF5 holds up every other thread, the window's too, while it packs.
 _COMPRESS_FROM_BYTES = 1 << 20  # Below this, gzip costs more waiting than it saves in space.
@@ -153,7 +154,8 @@ def _fill(file: h5py.File, run: Run) -> None:
     for channel in run.channels.values():
         values = run[channel.path]
         large = values.nbytes >= _COMPRESS_FROM_BYTES
-        packing = {"compression": "gzip", "compression_opts": 1, "shuffle": True} if large else {}
+        chunk = (min(_ROWS_A_WRITE, len(values)), 1)[: values.ndim]
+        packing = _PACKING | {"chunks": chunk} if large else {}
         dataset = file.create_dataset(channel.path, values.shape, "f8", **packing)
         for start in range(0, len(values), _ROWS_A_WRITE):
             dataset[start : start + _ROWS_A_WRITE] = values[start : start + _ROWS_A_WRITE]

@@ -1,5 +1,6 @@
 """Feeds the viewport and the plots, from the live robot or from a run under review."""
 
+import contextlib
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,10 +19,10 @@ from studio.rendering.stage import Stage
 from studio.runtime.messages import PushBody
 from studio.runtime.playback import HISTORY_SECONDS, model_of, scene_for
 from studio.runtime.scoring import Result, open_run, score_run, source_of, stored_score
-from widgets import theme
 from widgets.background import Background
 from widgets.overlay import Overlay
 from widgets.parts import Panel
+from widgets.run_colours import run_colour
 from widgets.timeline import Timeline
 from widgets.viewport import Viewport
 from widgets.webcam_pictures import PictureStrip, Recorded
@@ -30,7 +31,7 @@ from widgets.workbench import Workbench
 if TYPE_CHECKING:
     from widgets.plots import Plots
 
-MOST_COMPARED = 8  # As many as there are colours for curves.
+_SLOW_BYTES = 20 << 20
 _PLOT_SECONDS = 1 / 20
 
 
@@ -109,6 +110,9 @@ class Display(QObject):
             return
         scene, rules = type(bench.scene), bench.rules
         self._asked_for = paths
+        with contextlib.suppress(OSError):  # Loading will say what is wrong.
+            if sum(path.stat().st_size for path in paths) > _SLOW_BYTES:
+                self.overlay.tell(f"Opening {paths[0].name}…", tone="")
 
         def load(path: Path) -> tuple[Run, Result]:
             self.inspector.require_sound(path)
@@ -169,7 +173,7 @@ class Display(QObject):
     def _show_companions(self, time: float) -> None:
         """The ghost and the videos of a replay."""
         if self.ghost:
-            colour = QColor(theme.current().curves[1])
+            colour = QColor(run_colour(1))
             self.ghost.colour = colour.redF(), colour.greenF(), colour.blueF()
             if self.ghost.show(time):
                 self.viewport.invalidate()

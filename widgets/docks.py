@@ -56,10 +56,10 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
             window.addDockWidget(area, docks[name])
             docks[name].show()
     height = window.height()
-    heights = {"controller": 420, "scene": 420, "teleop": 150, "score": 450, "runs": height - 550}
+    heights = {"controller": 420, "scene": 420, "teleop": 200, "score": 450, "runs": height - 550}
     if height < 1050:
         window.tabifyDockWidget(docks["controller"], docks["scene"])
-        heights |= {"controller": height - 250, "scene": height - 250, "teleop": 150}
+        heights |= {"controller": height - 300, "scene": height - 300, "teleop": 200}
     window.tabifyDockWidget(docks["controller"], docks["collect"])
     docks["controller"].raise_()
     heights["plots"] = height // 4

@@ -15,11 +15,11 @@ from recordings.library import Entry, scan
 from recordings.notes import edit_notes, read_notes
 from studio.home import cache_folder
 from studio.words import count
-from widgets.display import MOST_COMPARED
 from widgets.icons import set_icon
 from widgets.library_table import COLUMNS, LibraryTable
 from widgets.notes_editor import Edit, NotesEditor
 from widgets.parts import Chooser, Panel, button, label, row
+from widgets.run_colours import MOST_COMPARED
 from widgets.task_bar import TaskBar
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from recordings.curves import envelope, title
 from recordings.run import TIME, Channel, Run
 from widgets import theme
 from widgets.parts import Chooser, button, clear, label, row
+from widgets.run_colours import run_colour
 
 LIVE_SECONDS = 10.0
 MOST_PLOTS = 4
@@ -57,7 +58,7 @@ class Plot(QWidget):
         legend = row(None, spacing=8)
         self.curves = []
         for index, name in enumerate(channel.names if runs == 1 else [""] * runs):
-            colour = colours.curves[index % len(colours.curves)]
+            colour = run_colour(index) if runs > 1 else colours.curves[index % len(colours.curves)]
             self.curves.append(pg.PlotCurveItem(pen=QColor(colour), connect="finite"))
             self.view.addItem(self.curves[-1])
             if runs == 1 and 1 < len(channel.names) <= _LEGEND_ENTRIES:

@@ -10,8 +10,8 @@ from recordings.score import Score, Term
 from studio.contracts.rules import Standing
 from studio.runtime.scoring import Result, open_run, score_run
 from studio.words import number, verdict
-from widgets import theme
 from widgets.parts import RIGHT, Bar, Chooser, Panel, button, clear, label, row, set_tone
+from widgets.run_colours import run_colour
 from widgets.workbench import ATTEMPTS_IN_A_ROW, Workbench
 
 TONES = {"success": "good", "failed": "warning", "fault": "danger", "interrupted": "danger"}
@@ -26,6 +26,7 @@ class ScorePanel(Panel):
         self.total, self.verdict = label(role="total"), label(role="badge")
         self.note = label(role="small", wrap=True)
         self.rules = Chooser("The rules to score by", bench.choose_rules, 7)
+        self.rules.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToContents)
         self.attempts = button(
             f"Run {ATTEMPTS_IN_A_ROW} attempts",
             "Make a leaderboard row, as fast as the simulation goes",
@@ -103,7 +104,7 @@ class ScorePanel(Panel):
             grid.addWidget(label(text, "strong" if text == "Score" else "small"), line, 0)
         for index, (run, result, score) in enumerate(zip(runs, results, scores, strict=True)):
             heading = label(f"Run {index + 1}", "strong", tip=result.file.name)
-            heading.setStyleSheet(f"QLabel {{ color: {theme.current().curves[index]} }}")
+            heading.setStyleSheet(f"QLabel {{ color: {run_colour(index)} }}")
             cells = [
                 heading,
                 label(run.info.controller[:12], "small", tip=run.info.controller),

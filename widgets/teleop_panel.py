@@ -1,6 +1,6 @@
 """The scene's axes as the robot gets them, with their keys and gamepad controls."""
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout
 
 from recordings.run import Run
@@ -11,6 +11,8 @@ from widgets.parameter_form import Slider
 from widgets.parts import Bar, Panel, button, clear, label, row, set_tone
 from widgets.workbench import Workbench
 
+_CROWDED = 3  # From this many axes, each gets one line and its first keys.
+_TITLE_WIDTH = 124
 _GLYPHS = {"Left": "←", "Right": "→", "Up": "↑", "Down": "↓"}
 _CONTROLS = {
     "leftx": "Left stick ↔",
@@ -32,7 +34,9 @@ _CONTROLS = {
 
 
 def key_cap(key: str) -> QLabel:
-    return label(_GLYPHS.get(key, key), "key")
+    cap = label(_GLYPHS.get(key, key), "key")
+    cap.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return cap
 
 
 def control_title(control: str) -> str:
@@ -91,8 +95,14 @@ class TeleopPanel(Panel):
         negative, positive = (
             [self.caps[key] for key in keys] for keys in (axis.negative, axis.positive)
         )
-        self._axes.addLayout(row(label(axis.label), None, self.mappings[axis]))
-        self._axes.addLayout(row(*negative, bar, *positive, spacing=4))
+        if len(self._bench.scene.axes) < _CROWDED:
+            self._axes.addLayout(row(label(axis.label), None, self.mappings[axis]))
+            self._axes.addLayout(row(*negative, bar, *positive, spacing=4))
+        else:
+            title = label(axis.label, "small", tip=axis.label)
+            title.setFixedWidth(_TITLE_WIDTH)
+            self._axes.addLayout(row(title, *negative[:1], bar, *positive[:1], spacing=4))
+            self._axes.addLayout(row(None, self.mappings[axis]))
 
     def _show_inputs(self) -> None:
         inputs, plugged = self._inputs, bool(self._inputs.gamepad_name)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import studio
+from recordings.run import TIME, Channel, Run, RunInfo
 from recordings.runfile import read_run, write_run
 from studio.physics.model import recorded_model
 from tests.support import FIXTURES
@@ -42,6 +43,15 @@ def test_a_run_survives_being_written_again(file, tmp_path):
     assert (copy.info, copy.scores, copy.attachments) == (run.info, run.scores, run.attachments)
     assert all(np.array_equal(copy[path], run[path]) for path in run.channels)
     assert copy.message.startswith("odd")
+
+
+def test_a_long_run_is_packed_and_comes_back_exactly(tmp_path):
+    table = np.column_stack([np.arange(140_001), np.random.default_rng(0).random((140_001, 2))])
+    channels = [TIME, Channel("state/position", ("a", "b"), ("m", "m"))]
+    write_run(tmp_path / "long.h5", Run.from_table(RunInfo(), channels, table))
+    run = read_run(tmp_path / "long.h5")
+    assert np.array_equal(np.column_stack([run["time"], run["state/position"]]), table)
+    assert (tmp_path / "long.h5").stat().st_size < 0.8 * table.nbytes
 
 
 def test_format_1_opens_whole():
