@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from recordings.run import Run
     from recordings.runfile import read_run
     from recordings.score import Score, Term
+    from studio.contracts.analysis import Analysis, Chart, Report, Series, Table
     from studio.contracts.controller import Controller
     from studio.contracts.drawing import Camera, Ellipsoid, Line
     from studio.contracts.effect import Effect
@@ -28,9 +29,11 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Actuator",
+    "Analysis",
     "Axis",
     "BadInput",
     "Camera",
+    "Chart",
     "Controller",
     "Effect",
     "Ellipsoid",
@@ -38,14 +41,17 @@ __all__ = [
     "Joint",
     "Line",
     "Parameter",
+    "Report",
     "Robot",
     "Rules",
     "Run",
     "Scene",
     "Score",
+    "Series",
     "Signal",
     "State",
     "StudioError",
+    "Table",
     "Term",
     "read_run",
     "run_trial",
@@ -58,6 +64,7 @@ _MODULES = {
     "recordings.run": ("Run",),
     "recordings.runfile": ("read_run",),
     "recordings.score": ("Score", "Term"),
+    "studio.contracts.analysis": ("Analysis", "Chart", "Report", "Series", "Table"),
     "studio.contracts.controller": ("Controller",),
     "studio.contracts.drawing": ("Camera", "Ellipsoid", "Line"),
     "studio.contracts.effect": ("Effect",),

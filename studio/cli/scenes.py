@@ -18,7 +18,7 @@ def scenes(
     name: Annotated[str | None, typer.Argument(metavar="[SCENE]", help="Only this one.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List scenes with their controllers, settings and rules. The first of each is the default."""
+    """List scenes with their controllers, settings, rules and analyses. Defaults come first."""
     from studio.cli.output import print_json
     from studio.runtime import registry
 
@@ -51,6 +51,10 @@ def _describe(name: str) -> dict[str, Any]:
             {"name": each.name, "summary": each.summary, "settings": _settings(each.parameters)}
             for each in controllers
         ],
+        "analyses": [
+            {"name": name, "summary": summary(each), "settings": _settings(each.parameters())}
+            for name, each in scene.analyses.items()
+        ],
     }
 
 
@@ -79,4 +83,6 @@ def _print(scene: dict[str, Any]) -> None:
     section(scene["name"], scene, 0)
     for controller in scene["controllers"]:
         section(f"--controller {controller['name']}", controller, 2)
+    for analysis in scene["analyses"]:
+        section(f"analyse {scene['name']} {analysis['name']}", analysis, 2)
     out.print(f"  --rules {' | '.join(scene['rules'])}\n", style="bold")

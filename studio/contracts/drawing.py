@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Camera:
-    """A viewpoint; angles in degrees, as in MuJoCo. With `follow` it stays on that body."""
+    """A viewpoint; angles in degrees, as in MuJoCo. With `follow` it stays on that body.
+
+    Attributes:
+        chase: It also turns with that body: `azimuth` 0 looks along the body's x axis.
+        overview: It keeps the largest of the scene's unfading lines in the picture, from no
+            nearer than `distance`.
+    """
 
     name: str
     look_at: tuple[float, float, float]
@@ -15,6 +21,8 @@ class Camera:
     azimuth: float = 90.0
     elevation: float = -15.0
     follow: str = ""
+    chase: bool = False
+    overview: bool = False
 
 
 @dataclass(frozen=True)

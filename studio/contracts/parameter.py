@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast, overload
 
 from recordings.errors import BadInput
+from studio.contracts import polyline
 
 T = TypeVar("T", bool, int, float, str)
 
@@ -23,6 +24,8 @@ class Parameter(Generic[T]):
 
     Attributes:
         suffixes: Makes it a file with one of these endings. Its default and `choices` stay valid.
+        points: Makes it a polyline on the ground: one of `choices`, or the text `x,y; x,y` in
+            metres, each within `range`. Pairs of numbers and CSV files are turned into that text.
         applies: `live` changes reach a running robot at once, `reset` ones wait for the next
             reset or trial, and `rebuild` ones change the model and so reset it.
     """
@@ -34,6 +37,7 @@ class Parameter(Generic[T]):
     range: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
+    points: bool = False
     applies: Literal["live", "reset", "rebuild"] = "live"
     label: str = ""
     name: str = field(default="", init=False)
@@ -50,7 +54,9 @@ class Parameter(Generic[T]):
         return self if instance is None else self.default
 
     @property
-    def kind(self) -> Literal["bool", "integer", "number", "choice", "text", "file"]:
+    def kind(self) -> Literal["bool", "integer", "number", "choice", "text", "file", "polyline"]:
+        if self.points:
+            return "polyline"
         if isinstance(self.default, bool):
             return "bool"
         if isinstance(self.default, str):
@@ -66,6 +72,8 @@ class Parameter(Generic[T]):
             return "one of " + ", ".join(self.choices)
         if self.kind == "file":
             return ", ".join([*self.choices, f"a {' or '.join(self.suffixes)} file"])
+        if self.kind == "polyline":
+            return ", ".join([*self.choices, "points as 'x,y; x,y', or a .csv file of x and y"])
         if self.kind == "text":
             return "text"
         noun = "a whole number" if self.kind == "integer" else "a number"
@@ -80,7 +88,16 @@ class Parameter(Generic[T]):
             raise BadInput(f"Setting '{self.name}' must be {self.allowed}, not '{value}'.")
         return cast("T", parsed)
 
+    def names_file(self, value: object) -> bool:
+        """Whether taking this value would have the studio read a file."""
+        if self.kind == "file":
+            return value not in self.choices
+        return self.kind == "polyline" and polyline.names_file(value)
+
     def _parse(self, value: object) -> object:
+        if self.kind == "polyline":
+            named = isinstance(value, str) and value in self.choices
+            return value if named else polyline.parse(self.name, value, self.range)
         if self.kind == "bool":
             return _TRUTH.get(str(value).strip().lower())
         if self.kind == "file":

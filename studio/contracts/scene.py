@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from recordings.errors import BadInput, unknown
 from recordings.run import Array, Run
+from studio.contracts.analysis import Analysis
 from studio.contracts.controller import Controller, Rest
 from studio.contracts.drawing import Camera, Ellipsoid, Line
 from studio.contracts.effect import Effect
@@ -33,6 +34,9 @@ class Scene(Configurable, ABC):
             always covers. With 0 the axis follows the data alone.
         log_layouts: Column names under which other software logs this robot, by channel, with
             `time` first. Where a file has several layouts, the earlier one is read.
+        analyses: By name; the first is the default.
+        search_cases: The settings that `tune` searches on unless told others, one mapping a case.
+        held_out_cases: Likewise, those that it reports on.
     """
 
     name: ClassVar[str]
@@ -49,6 +53,9 @@ class Scene(Configurable, ABC):
         "action/sent": 0.0,
     }
     log_layouts: ClassVar[Sequence[Mapping[str, Sequence[str]]]] = ()
+    analyses: ClassVar[Mapping[str, type[Analysis]]] = {}
+    search_cases: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
+    held_out_cases: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
 
     @property
     @abstractmethod

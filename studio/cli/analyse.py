@@ -1,0 +1,53 @@
+"""`teleop-studio analyse`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.cli.options import SCENE_HELP, AsJson, parse_assignments
+
+
+def analyse(
+    scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
+    analysis: Annotated[
+        str | None, typer.Argument(metavar="[ANALYSIS]", help="By default the scene's first.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="An analysis or scene setting; repeatable."
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Of all randomness.")] = None,
+    figures: Annotated[
+        list[Path] | None,
+        typer.Option("--figure", metavar="FILE", help="Draw it as .png, .svg or .pdf; repeatable."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run one of a scene's studies, print its tables and draw its figure."""
+    from studio.cli import reports
+    from studio.cli.output import print_json, progress_bar
+    from studio.contracts.spec import make_spec
+    from studio.runtime.analyses import run_analysis
+    from studio.runtime.experiment import find_scene
+
+    spec = make_spec(scene, seed=seed)
+    scene_class = find_scene(spec.scene)
+    # A saved trial also holds its controller's settings, which are nothing to an analysis.
+    saved = {key: each for key, each in spec.settings.items() if key in scene_class.parameters()}
+    reports.check_figure_files(figures or ())
+    with progress_bar() as progress:
+        settings = saved | parse_assignments(assignments)
+        report = run_analysis(scene_class, analysis, settings, spec.seed, progress)
+    if not as_json:
+        reports.print_report(report)
+    files = reports.save_figures(report, figures or ())
+    if as_json:
+        tables = reports.describe_tables(report)
+        print_json({"title": report.title, "tables": tables, "figures": files})
+    elif files:
+        print(f"\nSaved {', '.join(files)}")
+    elif report.charts:
+        print("\nAdd --figure FILE.png or FILE.svg to draw the figure.")

@@ -1,0 +1,54 @@
+"""Printing and exporting the `Report` of an analysis or a search."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recordings.errors import BadInput
+from recordings.files import require_writable
+from studio.cli.output import console, table
+from studio.contracts.analysis import Report
+from studio.rendering.figures import cell_text, check_format, save_figure
+
+
+def check_figure_files(files: Sequence[Path]) -> None:
+    """Before the work, so that a wrong name does not cost its result."""
+    for file in files:
+        check_format(file)
+        if file.is_dir():
+            raise BadInput(f"{file} is a folder. Name a file.")
+        require_writable(file.parent)
+
+
+def save_figures(report: Report, files: Sequence[Path]) -> list[str]:
+    for file in files:
+        save_figure(report, file)
+    return [str(file) for file in files]
+
+
+def describe_tables(report: Report) -> list[dict[str, Any]]:
+    return [
+        {
+            "title": each.title,
+            "headings": list(each.headings),
+            "rows": [list(map(_plain, row)) for row in each.rows],
+        }
+        for each in report.tables
+    ]
+
+
+def print_report(report: Report) -> None:
+    out = console()
+    out.print(report.title, style="bold")
+    for each in report.tables:
+        rows = table(*each.headings, numbers_from=1)
+        for row in each.rows:
+            rows.add_row(*map(cell_text, row))
+        out.print(f"\n{each.title}", style="dim")
+        out.print(rows)
+
+
+def _plain(cell: object) -> object:
+    return cell.item() if isinstance(cell, np.generic) else cell

@@ -1,0 +1,81 @@
+"""A study of a scene, such as a stability chart. Its results are data, which others draw."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from studio.contracts.controller import Progress
+from studio.contracts.parameter import Configurable
+
+if TYPE_CHECKING:
+    from studio.contracts.scene import Scene
+
+
+@dataclass(frozen=True)
+class Table:
+    """Put units in the headings. A cell of None is one that could not be measured."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str | int | float | None]]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points of a chart. A point that is not finite is left out, and breaks a line.
+
+    Attributes:
+        label: Its entry in the legend, if it has one.
+        style: For `tracks`, `x` and `y` have a row for each of many faint lines. A `band` shades
+            the chart between two values of `x`, and has no `y`.
+        colour: Series with the same number have the same colour.
+    """
+
+    label: str
+    x: ArrayLike
+    y: ArrayLike = ()
+    style: Literal["line", "points", "tracks", "band"] = "line"
+    colour: int = 0
+
+
+@dataclass(frozen=True)
+class Chart:
+    """With `to_scale`, a unit is as long on one axis as on the other."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    to_scale: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    """The charts are the panels of one figure, under `title`."""
+
+    title: str
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+
+
+class Analysis(Configurable, ABC):
+    """Subclass this, write `run`, and list it in a scene's `analyses`.
+
+    Attributes:
+        title: The name in the window; by default the class's.
+        scene: The scene, with its settings; set before `run`.
+        random: A generator made from the seed; set before `run`.
+    """
+
+    title: ClassVar[str] = ""
+
+    scene: "Scene"
+    random: np.random.Generator
+
+    @abstractmethod
+    def run(self, progress: Progress) -> Report:
+        """Call `progress(share, text)` often: that is where Cancel takes effect."""

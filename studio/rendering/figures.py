@@ -1,0 +1,124 @@
+"""Drawing a report's charts, into a file or into pixels. Matplotlib loads on first use."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recordings.errors import BadInput, Fault
+from recordings.files import replacing
+from studio.contracts.analysis import Chart, Report, Series
+from studio.words import number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FORMATS = (".png", ".svg", ".pdf")
+_PAGE_INCHES, _PAGE_DPI, _SCREEN_DPI = (10.0, 6.5), 200, 90
+_ONE_AT_A_TIME = threading.Lock()  # Matplotlib is not safe across threads.
+
+
+@dataclass(frozen=True)
+class Palette:
+    """By default, for paper."""
+
+    background: str = "#ffffff"
+    text: str = "#1b2230"
+    muted: str = "#5a6577"
+    grid: str = "#e2e7ef"
+    curves: Sequence[str] = ("#1f6feb", "#e07800", "#12854f", "#c2338a", "#7646d8", "#0891a6")
+
+
+def cell_text(cell: str | float | None) -> str:
+    if isinstance(cell, str | Integral):
+        return str(cell)
+    return number(cell, 3 if cell is not None and abs(cell) < 10 else None)
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise BadInput(
+            f"Cannot draw a figure as {path.name}. End the name in {', '.join(FORMATS)}."
+        )
+
+
+def save_figure(report: Report, path: Path) -> None:
+    check_format(path)
+    if not report.charts:
+        raise BadInput("This analysis has tables only. Leave out the figure.")
+    with _ONE_AT_A_TIME, replacing(path) as scratch:
+        figure = _compose(report, Palette(), _PAGE_INCHES, _PAGE_DPI)
+        figure.savefig(scratch, format=path.suffix[1:].lower())
+
+
+def render_figure(
+    report: Report, palette: Palette, width: int, height: int, scale: float = 1.0
+) -> NDArray[np.uint8]:
+    """RGBA pixels, top row first, `scale` to each unit of `width` and `height`."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    inches = width / _SCREEN_DPI, height / _SCREEN_DPI
+    with _ONE_AT_A_TIME:
+        canvas = FigureCanvasAgg(_compose(report, palette, inches, _SCREEN_DPI * scale))
+        canvas.draw()
+        return np.array(canvas.buffer_rgba())
+
+
+def _compose(report: Report, palette: Palette, inches: tuple[float, float], dpi: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(inches, dpi, facecolor=palette.background, layout="constrained")
+    figure.suptitle(report.title, color=palette.text, size=11, weight="bold", parse_math=False)
+    columns = math.ceil(math.sqrt(len(report.charts)))
+    for index, chart in enumerate(report.charts, start=1):
+        axes = figure.add_subplot(math.ceil(len(report.charts) / columns), columns, index)
+        try:
+            _draw_chart(axes, chart, palette)
+        except (TypeError, ValueError) as error:
+            raise Fault(f"Chart {index} cannot be drawn: {error}. Mend its series.") from error
+    return figure
+
+
+def _draw_chart(axes: "Axes", chart: Chart, palette: Palette) -> None:
+    axes.set_facecolor(palette.background)
+    axes.set_title(chart.title, color=palette.text, size=10, loc="left", parse_math=False)
+    axes.set_xlabel(chart.x_label, color=palette.muted, size=9, parse_math=False)
+    axes.set_ylabel(chart.y_label, color=palette.muted, size=9, parse_math=False)
+    axes.tick_params(colors=palette.muted, labelsize=8, length=0)
+    axes.grid(color=palette.grid, linewidth=0.6)
+    axes.set_axisbelow(True)
+    for spine in axes.spines.values():
+        spine.set_color(palette.grid)
+    for series in chart.series:
+        _draw_series(axes, series, palette.curves[series.colour % len(palette.curves)])
+    if chart.to_scale:
+        axes.set_aspect("equal", adjustable="datalim")
+    if any(series.label for series in chart.series):
+        legend = axes.legend(fontsize=8, facecolor=palette.background, edgecolor=palette.grid)
+        for text in legend.get_texts():
+            text.set(color=palette.text, parse_math=False)
+
+
+def _draw_series(axes: "Axes", series: Series, colour: str) -> None:
+    from matplotlib.collections import LineCollection
+
+    x, y, label = np.asarray(series.x, float), np.asarray(series.y, float), series.label
+    if series.style == "band":
+        axes.axvspan(x.min(), x.max(), color=colour, alpha=0.14, linewidth=0, label=label)
+    elif series.style == "tracks":
+        tracks = [each[np.isfinite(each).all(axis=1)] for each in np.stack([x, y], axis=-1)]
+        alpha = min(1.0, 6 / math.sqrt(len(tracks) or 1))  # Many lines show as a density.
+        lines = LineCollection(tracks, colors=colour, linewidths=0.4, alpha=alpha, label=label)
+        axes.add_collection(lines)
+        axes.autoscale_view()
+    elif series.style == "points":
+        axes.plot(x, y, "o", color=colour, markersize=4, markerfacecolor="none", label=label)
+    else:
+        axes.plot(x, y, color=colour, linewidth=1.2, label=label)
