@@ -1,0 +1,154 @@
+"""`teleop-studio tune`"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from recordings.errors import BadInput, unknown
+from studio.cli.options import (
+    SCENE_HELP,
+    AsJson,
+    Assignments,
+    ControllerName,
+    RulesName,
+    parse_assignments,
+)
+
+if TYPE_CHECKING:
+    from recordings.score import Score
+    from studio.contracts.parameter import Parameter
+    from studio.tuning.plan import Case, Span
+    from studio.tuning.search import Outcome
+
+
+def _repeatable(flag: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"{meaning}; repeatable.")
+
+
+def tune(
+    scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
+    controller: ControllerName = None,
+    assignments: Assignments = None,
+    rules: RulesName = None,
+    vary: Annotated[
+        list[str] | None,
+        _repeatable("--vary", "KEY[=LOW:HIGH]", "By default all the controller's numbers"),
+    ] = None,
+    search: Annotated[
+        list[str] | None, _repeatable("--search", "KEY=VALUE", "A case to search on")
+    ] = None,
+    hold_out: Annotated[
+        list[str] | None, _repeatable("--hold-out", "KEY=VALUE", "A case to report on")
+    ] = None,
+    draws: Annotated[int, typer.Option(metavar="N", help="How many settings to try.")] = 40,
+    attempts: Annotated[int, typer.Option(metavar="N", help="Seeds for each case.")] = 1,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Of all randomness.")] = None,
+    duration: Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Write the winner as a saved trial.")
+    ] = None,
+    figures: Annotated[
+        list[Path] | None, _repeatable("--figure", "FILE", "Draw the search as .png, .svg or .pdf")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search for the settings that score best, and report them on trials that were held out."""
+    from recordings.files import require_writable
+    from studio.cli import reports
+    from studio.cli.output import print_json, progress_bar
+    from studio.contracts.spec import make_spec
+    from studio.runtime.experiment import describe_controller, find_scene
+    from studio.tuning import search as searching
+    from studio.tuning.plan import Plan, parse_case
+    from studio.tuning.summary import summarise
+
+    given = parse_assignments(assignments)
+    spec = make_spec(scene, controller, given, rules, seed, duration)
+    scene_class = find_scene(spec.scene)
+    name = spec.controller or next(iter(scene_class.controllers))
+    own = describe_controller(scene_class, name).parameters
+    parameters = scene_class.parameters() | own
+    searched, held_out = (list(map(parse_case, each or ())) for each in (search, hold_out))
+    plan = Plan(
+        replace(spec, controller=name),
+        _spans(vary, own, parameters),
+        searched or _defaults(scene_class.search_cases, given, held_out),
+        held_out or _defaults(scene_class.held_out_cases, given, searched),
+        draws,
+        attempts,
+    ).check(parameters)
+    reports.check_figure_files(figures or ())
+    if save and (save.suffix.lower() != ".toml" or save.is_dir()):
+        raise BadInput(f"A saved trial is a .toml file, and {save} is not. Give another name.")
+    if save:
+        require_writable(save.parent)
+
+    with progress_bar() as progress:
+        outcome = searching.tune(plan, progress)
+    report = summarise(outcome)
+    if not as_json:
+        reports.print_report(report)
+        print("\n" + " ".join(f"--set {key}={to}" for key, to in outcome.winner.values.items()))
+    if save:
+        replace(plan.spec, settings={**plan.spec.settings, **outcome.winner.values}).save(save)
+    files = reports.save_figures(report, figures or ())
+    if as_json:
+        print_json(_describe(outcome) | {"figures": files})
+
+
+def _spans(
+    texts: Sequence[str] | None,
+    own: Mapping[str, "Parameter[Any]"],
+    parameters: Mapping[str, "Parameter[Any]"],
+) -> list["Span"]:
+    from studio.tuning.plan import Span, tunable
+
+    spans = {}
+    for text in texts or [each.name for each in tunable(own) if each.range]:
+        key, equals, bounds = (part.strip() for part in text.partition("="))
+        if key not in parameters:
+            raise unknown("setting", key, parameters)
+        if equals and bounds.count(":") != 1:
+            raise BadInput(f"'--vary {text}' has no range. Write --vary {key}=LOW:HIGH.")
+        spans[key] = Span.of(parameters[key], bounds.split(":") if equals else None)
+    return list(spans.values())
+
+
+def _defaults(
+    cases: Sequence["Case"], given: Mapping[str, str], other_side: Sequence["Case"]
+) -> list["Case"]:
+    """The scene's own cases give way to `--set`, and to the user's on the other side."""
+    kept: list[Case] = []
+    for case in [each for each in cases if each not in other_side] or cases:
+        if (rest := {key: each for key, each in case.items() if key not in given}) not in kept:
+            kept.append(rest)
+    return kept
+
+
+def _describe(outcome: "Outcome") -> dict[str, Any]:
+    from studio.tuning.search import standing
+
+    def totals(scores: Sequence["Score"]) -> dict[str, Any]:
+        result = standing(scores)
+        each = [score.total for score in scores]
+        return {"successes": result.successes, "average": result.average, "scores": each}
+
+    pairs = {
+        "before": (outcome.draws[0], outcome.held_out_before),
+        "winner": (outcome.winner, outcome.held_out_after),
+    }
+    return {
+        "rules": outcome.winner.scores[0].rules,
+        "cases": {"search": outcome.plan.search, "held_out": outcome.plan.held_out},
+        **{
+            name: {"settings": draw.values, "search": totals(draw.scores), "held_out": totals(held)}
+            for name, (draw, held) in pairs.items()
+        },
+        "draws": [
+            {"settings": draw.values, "search": totals(draw.scores), "message": draw.fault}
+            for draw in outcome.draws[1:]
+        ],
+    }
