@@ -1,0 +1,1 @@
+"""The Whipple benchmark bicycle, and the two neurons that ride it."""

@@ -1,0 +1,79 @@
+"""The paths to ride. Each starts at the origin, where the bicycle faces along x."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from recordings.run import Array
+from studio.contracts.polyline import points_of
+
+REACH = 2.0  # m. A waypoint is reached from this near.
+NAMES = ("circle", "square", "figure-eight", "slalom", "random")
+
+
+@dataclass(frozen=True)
+class Course:
+    """Leg k leads to waypoint k, from the origin or from the waypoint before."""
+
+    waypoints: Array
+
+    @classmethod
+    def from_setting(cls, path: str, route: int = 0) -> "Course":
+        """`route` tells one `random` path from another."""
+        if path == "random":
+            return cls(_random(route))
+        return cls(_FIXED[path] if path in _FIXED else points_of(path))
+
+    @cached_property
+    def corners(self) -> Array:
+        return np.vstack([np.zeros(2), self.waypoints])
+
+    @cached_property
+    def legs(self) -> Array:
+        return np.asarray(np.linalg.norm(np.diff(self.corners, axis=0), axis=1))
+
+    @property
+    def length(self) -> float:
+        return float(self.legs.sum())
+
+    def length_to(self, reached: int) -> float:
+        """Metres of path up to the last of so many waypoints, laps included."""
+        laps, leg = divmod(reached, len(self.legs))
+        return float(laps * self.length + self.legs[:leg].sum())
+
+    def progress(self, reached: int, place: Array) -> float:
+        """The same, and the part of the next leg that a bicycle at `place` has no more to ride."""
+        leg = reached % len(self.legs)
+        to_go = float(np.linalg.norm(self.waypoints[leg] - place))
+        return self.length_to(reached) + max(float(self.legs[leg]) - to_go, 0.0)
+
+    def distances(self, places: Array) -> Array:
+        """From each of (N, 2) places to the nearest point of the path."""
+        along, offsets = np.diff(self.corners, axis=0), places[:, None] - self.corners[:-1]
+        share = np.clip((offsets * along).sum(axis=2) / np.maximum(self.legs**2, 1e-12), 0, 1)
+        return np.asarray(np.linalg.norm(offsets - share[..., None] * along, axis=2).min(axis=1))
+
+
+def _loop(radius: float, steps: range, per_turn: int) -> Array:
+    """Points on a circle that leaves the origin along x; a negative radius turns right."""
+    angles = np.array(steps) * math.tau / per_turn
+    return np.column_stack([abs(radius) * np.sin(angles), radius * (1 - np.cos(angles))])
+
+
+def _random(route: int) -> Array:
+    # Python promises this sequence for ever, which NumPy does not, and stored runs rely on it.
+    draw = Random(route).random
+    draws = np.array([(draw(), draw()) for _ in range(10)])
+    lengths, headings = 15 + 15 * draws[:, :1], np.cumsum(math.pi * (draws[:, 1] - 0.5))
+    return np.asarray(np.cumsum(lengths * np.column_stack([np.cos(headings), np.sin(headings)]), 0))
+
+
+_FIXED = {
+    "circle": _loop(-20, range(20), 20),  # This and the square are the blog's.
+    "square": np.array([(15.0, 0.0), (15.0, 15.0), (0.0, 15.0), (0.0, 0.0)]),
+    "figure-eight": np.vstack([_loop(radius, range(1, 13), 12) for radius in (15, -15)]),
+    "slalom": np.column_stack([15.0 * np.arange(1, 10), [0, 3, -3, 3, -3, 3, -3, 3, 0]]),
+}
