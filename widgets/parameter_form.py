@@ -5,15 +5,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QSlider, QVBoxLayout, QWidget
 
+from studio.contracts import polyline
 from studio.contracts.parameter import Parameter
 from widgets.parts import RIGHT, Chooser, clear, give_back_keys, label, row, tooltip
 
 _SLIDER_STEPS = 200
-_BROWSE = "\0browse"
+_BROWSE, _DRAW = "\0browse", "\0draw"
 _WHEN = {
     "live": "Applies at once.",
     "reset": "Applies at the next reset or trial.",
@@ -33,10 +34,13 @@ class Slider(QSlider):
 class Editor(QWidget):
     """One parameter. `changed` gets what the user gave, unchecked; `show_value` is the answer."""
 
+    drawing_asked = Signal(object)
+
     def __init__(self, parameter: Parameter[Any], changed: Callable[[object], None]) -> None:
         super().__init__()
         self.parameter = parameter
         self._value = parameter.default
+        self.can_draw = False
         self.slider: Slider | None = None
         self.field: QCheckBox | Chooser | QLineEdit
         facts = f"{parameter.allowed[0].upper()}{parameter.allowed[1:]}. {_WHEN[parameter.applies]}"
@@ -53,13 +57,13 @@ class Editor(QWidget):
             return
         if parameter.kind == "choice":
             self.field = Chooser(parameter.help, changed)
-        elif parameter.kind == "file":
+        elif parameter.kind in ("file", "polyline"):
             self.field = Chooser(parameter.help, lambda choice: self._choose_file(choice, changed))
         else:
             self.field = self._text_field(changed)
         unit = [label(parameter.unit, "small")] if parameter.unit else []
         column.addLayout(row(label(parameter.label), *unit, None, self.field))
-        if parameter.range and parameter.range[0] < parameter.range[1]:
+        if parameter.range and parameter.range[0] < parameter.range[1] and not parameter.points:
             self.slider = self._slider(*parameter.range, changed)
             column.addWidget(self.slider)
 
@@ -81,11 +85,19 @@ class Editor(QWidget):
         if parameter.kind == "choice":
             return {choice: choice for choice in parameter.choices}
         known = (parameter.default, *parameter.choices, value)
+        if parameter.kind == "polyline":
+            titles = {each: _polyline_title(parameter, each) for each in known}
+            return titles | ({_DRAW: "Draw…"} if self.can_draw else {}) | {_BROWSE: "File…"}
         return {each: Path(each).name or "None" for each in known} | {_BROWSE: "File…"}
 
     def _choose_file(self, choice: str, changed: Callable[[object], None]) -> None:
+        if choice == _DRAW:
+            self.show_value(self._value)
+            self.drawing_asked.emit(self.parameter)
+            return
         if choice == _BROWSE:
-            patterns = " ".join(f"*{suffix}" for suffix in self.parameter.suffixes)
+            suffixes = polyline.SUFFIXES if self.parameter.points else self.parameter.suffixes
+            patterns = " ".join(f"*{suffix}" for suffix in suffixes)
             choice, _ = QFileDialog.getOpenFileName(self, self.parameter.label, "", patterns)
             choice = choice or self._value
         changed(choice)
@@ -125,10 +137,16 @@ class Editor(QWidget):
 
 
 class ParameterForm(QWidget):
-    def __init__(self, changed: Callable[[Mapping[str, object]], None]) -> None:
+    """`draw`, if given, lets the user click out a polyline parameter's points."""
+
+    def __init__(
+        self,
+        changed: Callable[[Mapping[str, object]], None],
+        draw: Callable[[Parameter[Any]], None] | None = None,
+    ) -> None:
         super().__init__()
         self.editors: dict[str, Editor] = {}
-        self._changed = changed
+        self._changed, self._draw = changed, draw
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(8)
@@ -148,4 +166,15 @@ class ParameterForm(QWidget):
             editor.setEnabled(not (running and editor.parameter.applies == "rebuild"))
 
     def _editor(self, parameter: Parameter[Any]) -> Editor:
-        return Editor(parameter, lambda value: self._changed({parameter.name: value}))
+        editor = Editor(parameter, lambda value: self._changed({parameter.name: value}))
+        if self._draw:
+            editor.can_draw = True
+            editor.drawing_asked.connect(self._draw)
+        return editor
+
+
+def _polyline_title(parameter: Parameter[Any], value: str) -> str:
+    if value in parameter.choices:
+        return value
+    count = len(polyline.points_of(value))
+    return f"{count} point{'s' * (count != 1)}"

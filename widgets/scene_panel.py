@@ -7,6 +7,7 @@ from studio.runtime.experiment import summary
 from widgets.parameter_form import ParameterForm
 from widgets.parts import RIGHT, Panel, give_back_keys, label, row
 from widgets.preset_bar import PresetBar
+from widgets.sketch_bar import SketchBar
 from widgets.workbench import Workbench
 
 
@@ -15,14 +16,16 @@ class ScenePanel(Panel):
         super().__init__()
         self._bench = bench
         self._summary = label(role="muted", wrap=True)
-        self.presets, self.form = PresetBar(bench), ParameterForm(bench.set_values)
+        self.sketch = SketchBar(bench)
+        self.presets = PresetBar(bench)
+        self.form = ParameterForm(bench.set_values, self.sketch.begin)
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setAlignment(RIGHT)
         self.seed.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.seed.setFixedWidth(64)
         self.seed.valueChanged.connect(bench.set_seed)
         self.seed.editingFinished.connect(lambda: give_back_keys(self.seed))
-        for widget in (self._summary, self.presets, self.form):
+        for widget in (self._summary, self.sketch, self.presets, self.form):
             self.column.addWidget(widget)
         tip = "All of a trial's randomness comes from it. It goes up by one with each trial."
         self.column.addLayout(row(label("Next seed", tip=tip), None, self.seed))

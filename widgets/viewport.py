@@ -3,10 +3,11 @@
 import time
 
 import mujoco
-from PySide6.QtCore import QPointF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
+    QLinearGradient,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -23,11 +24,16 @@ from studio.rendering.stage import Stage
 from widgets import theme
 from widgets.gl_context import NO_OPENGL, GlContext
 
+_CLICK_PIXELS = 6  # A hand that moves further is dragging.
+_SCRIM_PIXELS = 64
+
 
 class Viewport(QWidget):
     """Draws only when something has changed, and lowers its own quality to keep up."""
 
     pushed = Signal(object)
+    ground_clicked = Signal(float, float)
+    stage_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,7 +46,8 @@ class Viewport(QWidget):
         self._gl: GlContext | None = None
         self._governor = QualityGovernor()
         self._stale = True
-        self._mouse = QPointF()
+        self._mouse = self._pressed_at = QPointF()
+        self._picking_ground = False
         self.setMinimumSize(320, 220)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -55,10 +62,19 @@ class Viewport(QWidget):
         if old and old.push:
             self.pushed.emit(None)
         if old and stage and keep_camera:
-            stage.camera = old.camera
+            stage.take_camera(old)
         if old and self._gl and not self.problem:
             self._gl.make_current()
             old.release()
+        self.invalidate()
+        self.stage_changed.emit()
+
+    def pick_ground(self, on: bool) -> None:
+        """While on, the view is from above, a click gives `ground_clicked` and a drag pans."""
+        self._picking_ground = on
+        self.setCursor(Qt.CursorShape.CrossCursor if on else Qt.CursorShape.ArrowCursor)
+        if on and self.stage:
+            self.stage.look_down()
         self.invalidate()
 
     def set_quality(self, name: str) -> None:
@@ -102,13 +118,14 @@ class Viewport(QWidget):
             else:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(self.rect(), self.picture)
+                self._paint_scrims(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._governor.forgive()
         self.invalidate()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._mouse = event.position()
+        self._mouse = self._pressed_at = event.position()
         pushing = event.modifiers() & Qt.KeyboardModifier.ControlModifier and self.can_push
         if self.stage and pushing and event.button() == Qt.MouseButton.LeftButton:
             self.stage.push = self.stage.pick(*self._under_mouse())
@@ -126,6 +143,8 @@ class Viewport(QWidget):
             stage.pan(moved.x(), moved.y())
         elif buttons & Qt.MouseButton.RightButton:
             stage.zoom(-2 * moved.y())
+        elif self._picking_ground:
+            stage.pan(moved.x(), moved.y())
         elif not keys & Qt.KeyboardModifier.ControlModifier:
             stage.orbit(moved.x(), moved.y())
         self.invalidate()
@@ -135,9 +154,13 @@ class Viewport(QWidget):
             self.stage.push = None
             self.pushed.emit(None)
             self.invalidate()
+        elif self.stage and self._picking_ground and event.button() == Qt.MouseButton.LeftButton:
+            moved = (event.position() - self._pressed_at).manhattanLength()
+            if moved < _CLICK_PIXELS and (point := self.stage.ground_point(*self._under_mouse())):
+                self.ground_clicked.emit(*point)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier or self._picking_ground:
             self.mousePressEvent(event)
         elif self.stage:
             self._mouse = event.position()
@@ -148,6 +171,16 @@ class Viewport(QWidget):
         if self.stage:
             self.stage.zoom(event.angleDelta().y() / 1000)
             self.invalidate()
+
+    def _paint_scrims(self, painter: QPainter) -> None:
+        """Fade the top and the bottom into the backdrop, so that text reads over any ground."""
+        colour, height = QColor(theme.current().backdrop), self.height()
+        for edge, inner in ((0, _SCRIM_PIXELS), (height, height - _SCRIM_PIXELS)):
+            fade = QLinearGradient(0, edge, 0, inner)
+            for share, alpha in ((0.0, 235), (0.45, 190), (1.0, 0)):
+                colour.setAlpha(alpha)
+                fade.setColorAt(share, colour)
+            painter.fillRect(QRectF(0, min(edge, inner), self.width(), _SCRIM_PIXELS), fade)
 
     def _under_mouse(self) -> tuple[float, float, float]:
         width, height = self.width(), self.height()

@@ -1,5 +1,8 @@
 """Adding what is not in the model to a MuJoCo picture."""
 
+import math
+from collections.abc import Iterable
+
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,6 +46,17 @@ def outline(shape: Line | Ellipsoid) -> Array:
     if not len(points):
         return np.empty(0)
     return np.concatenate([points.min(axis=0), points.max(axis=0), points[-1], shape.colour])
+
+
+def ground_bounds(shapes: Iterable[Line | Ellipsoid]) -> Array | None:
+    """The least and the greatest x and y, (2, 2), of the largest line that does not fade."""
+    bounds = []
+    for shape in shapes:
+        if isinstance(shape, Line) and not shape.fade:
+            points = np.reshape(shape.points, (-1, 3))
+            if len(points := points[np.isfinite(points).all(axis=1), :2]):
+                bounds.append(np.array([points.min(axis=0), points.max(axis=0)], float))
+    return max(bounds, key=lambda each: math.dist(*each), default=None)
 
 
 def _add(

@@ -13,12 +13,13 @@ from studio.contracts.backend import Push
 from studio.contracts.drawing import Camera, Ellipsoid, Line
 from studio.contracts.scene import Scene
 from studio.rendering.quality import Quality
-from studio.rendering.shapes import add_backdrop, add_shape, outline
+from studio.rendering.shapes import add_backdrop, add_shape, ground_bounds, outline
 
 _MAX_GEOMS = 10_000
 _FLAG = mujoco.mjtRndFlag
 _PUSH_COLOUR = (1.0, 0.3, 0.35, 1.0)
 _STILL = 1e-3  # Radians or metres; a smaller change would not move a pixel.
+_OVERVIEW_MARGIN = 1.35
 
 
 class Stage:
@@ -30,6 +31,12 @@ class Stage:
         self.push: Push | None = None
         self.decorate: Callable[[mujoco.MjvScene], None] | None = None
         """Adds its own geoms to each picture."""
+        self.sketch: Sequence[Line | Ellipsoid] = ()
+        """Drawn over the scene's own shapes."""
+        self._joints = tuple(joint.name for joint in scene.robot.joints) if scene else None
+        self._chased_heading: float | None = None
+        self._overview: Camera | None = None
+        self._aspect = 4 / 3
         self._shapes: list[Line | Ellipsoid] = []
         self._shown = np.empty(0)
         self._geoms = mujoco.MjvScene(model, _MAX_GEOMS)
@@ -43,6 +50,8 @@ class Stage:
 
     def show(self, recent: Run) -> bool:
         """Take the pose of the last row. False if the picture would be the same."""
+        if self._is_of_another_robot(recent):
+            return False
         if "sim/qpos" in recent and recent["sim/qpos"].shape[1] == self.model.nq:
             self.data.qpos[:] = recent["sim/qpos"][-1]
         elif self.scene and "state/position" in recent:
@@ -57,16 +66,34 @@ class Stage:
 
     def look_through(self, camera: Camera | None) -> None:
         mujoco.mjv_defaultFreeCamera(self.model, self.camera)
+        self.follow(0)
         if camera:
             self.camera.lookat[:], self.camera.distance = camera.look_at, camera.distance
             self.camera.azimuth, self.camera.elevation = camera.azimuth, camera.elevation
             self.follow(self.model.body(camera.follow).id if camera.follow else 0)
+            self._chased_heading = 0.0 if camera.chase and camera.follow else None
+            self._overview = camera if camera.overview else None
+
+    def take_camera(self, other: "Stage") -> None:
+        """Go on looking as `other` does."""
+        self.camera = other.camera
+        self._chased_heading, self._overview = other._chased_heading, other._overview
+
+    def look_down(self) -> None:
+        """Hold still, straight above the scene, by its own top view if it has one."""
+        above = (each for each in self.cameras if each.overview and each.elevation == -90)
+        centre, extent = self.model.stat.center, self.model.stat.extent
+        fallback = Camera("", (centre[0], centre[1], 0), 3 * extent, 90, -90, overview=True)
+        self.look_through(next(above, fallback))
+        self._aim()
+        self._overview = None
 
     def follow(self, body: int) -> None:
         """Body 0, the world, frees the camera."""
         kind = mujoco.mjtCamera
         self.camera.type = kind.mjCAMERA_TRACKING if body else kind.mjCAMERA_FREE
         self.camera.trackbodyid = body or -1
+        self._chased_heading = self._overview = None
 
     def orbit(self, right: float, down: float) -> None:
         """Mouse moves are in heights of the picture."""
@@ -79,9 +106,10 @@ class Stage:
         self.camera.lookat[:] -= self._across(right, down, self.camera.distance)
 
     def zoom(self, amount: float) -> None:
-        extent = self.model.stat.extent
-        distance = self.camera.distance * math.exp(-amount)
-        self.camera.distance = min(max(distance, 0.1 * extent), 30 * extent)
+        extent, self._overview = self.model.stat.extent, None
+        before = self.camera.distance
+        distance = before * math.exp(-amount)
+        self.camera.distance = min(max(distance, 0.1 * extent), max(30 * extent, before))
 
     def pick(self, x: float, y: float, aspect: float) -> Push | None:
         """Grip the moving body at shares `x` from the left and `y` from the top, if any."""
@@ -94,6 +122,17 @@ class Stage:
             return None
         grip = self.data.xmat[body].reshape(3, 3).T @ (point - self.data.xpos[body])
         return Push(body, tuple(grip.tolist()), tuple(point.tolist()))
+
+    def ground_point(self, x: float, y: float, aspect: float) -> tuple[float, float] | None:
+        """Where the ground is at shares `x` from the left and `y` from the top, if it is there."""
+        self._update_geoms()
+        eyes = self._geoms.camera
+        eye = (eyes[0].pos + eyes[1].pos) / 2
+        ray = eyes[0].forward + self._across((x - 0.5) * aspect, y - 0.5, 1.0)
+        if ray[2] * eye[2] >= 0:
+            return None
+        point = eye - ray * eye[2] / ray[2]
+        return float(point[0]), float(point[1])
 
     def drag(self, push: Push, right: float, down: float) -> Push:
         """Move a push's target with the mouse, at its own depth."""
@@ -111,11 +150,11 @@ class Stage:
             self._context_key, self._size = key, (0, 0)
         if (width, height) != self._size:
             mujoco.mjr_resizeOffscreen(width, height, self._context)
-            self._size = width, height
+            self._size, self._aspect = (width, height), width / height
         self._update_geoms()
         if not self._has_sky:
             add_backdrop(self._geoms)
-        for shape in self._shapes:
+        for shape in (*self._shapes, *self.sketch):
             add_shape(self._geoms, shape)
         if self.decorate:
             self.decorate(self._geoms)
@@ -141,6 +180,11 @@ class Stage:
             self._context.free()
         self._context = self._context_key = None
 
+    def _is_of_another_robot(self, recent: Run) -> bool:
+        """Live rows are, for a moment after a change of scene."""
+        joints = recent.channels.get("state/position")
+        return bool(joints and self._joints is not None and tuple(joints.names) != self._joints)
+
     def _make_context(self, quality: Quality, backdrop: tuple[float, float, float]) -> None:
         self.release()
         visual = self.model.vis
@@ -158,13 +202,30 @@ class Stage:
         ):
             update(self.model, self.data)
 
+    def _aim(self) -> None:
+        """Turn with a chased body, on top of any orbiting; or keep an overview whole."""
+        if self._chased_heading is not None:
+            x, y, _ = self.data.xmat[self.camera.trackbodyid, ::3]
+            heading = math.degrees(math.atan2(y, x))
+            self.camera.azimuth += heading - self._chased_heading
+            self._chased_heading = heading
+        if self._overview and (bounds := ground_bounds(self._shapes)) is not None:
+            width, height = bounds[1] - bounds[0]
+            span = _OVERVIEW_MARGIN * max(width / self._aspect, height)
+            self.camera.lookat[:2] = bounds.mean(axis=0)
+            self.camera.distance = max(span / self._span_at(1.0), self._overview.distance)
+
+    def _span_at(self, depth: float) -> float:
+        """The height of the picture, in metres."""
+        return 2 * depth * math.tan(math.radians(self.model.vis.global_.fovy) / 2)
+
     def _update_geoms(self) -> None:
+        self._aim()
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             self.model, self.data, self._options, None, self.camera, everything, self._geoms
         )
 
     def _across(self, right: float, down: float, depth: float) -> Array:
-        eye = self._geoms.camera[0]
-        span = 2 * depth * math.tan(math.radians(self.model.vis.global_.fovy) / 2)
+        eye, span = self._geoms.camera[0], self._span_at(depth)
         return np.asarray(span * (right * np.cross(eye.forward, eye.up) - down * eye.up), float)
