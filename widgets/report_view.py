@@ -25,7 +25,7 @@ class FigureView(QWidget):
     def __init__(self, background: Background) -> None:
         super().__init__()
         self.report: Report | None = None
-        self.placeholder = ""
+        self.placeholder, self.working = "", False
         self.picture = QImage()
         self._background = background
         self._asked = 0
@@ -48,7 +48,7 @@ class FigureView(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(self.rect(), self.picture)
                 return
-            text = self.placeholder
+            text = "Working" if self.working else self.placeholder
             if self.report:
                 text = "Drawing" if self.report.charts else self.report.title
             painter.setPen(QColor(theme.current().muted))
@@ -94,7 +94,7 @@ class ReportView(Panel):
         self.column.addWidget(self.figure, 1)
         self.column.addWidget(self._scroller)
         self.column.addLayout(self.footer)
-        self.tasks.busy_changed.connect(self._enable_export)
+        self.tasks.busy_changed.connect(self._show_state)
         self.show_report(None)
 
     def show_report(self, report: Report | None) -> None:
@@ -108,7 +108,7 @@ class ReportView(Panel):
         height = lines * (self.fontMetrics().height() + 4) + 16
         self._scroller.setFixedHeight(min(height, _TABLES_HEIGHT))
         self._scroller.setVisible(bool(tables))
-        self._enable_export()
+        self._show_state()
 
     def redraw(self) -> None:
         self.figure.show_report(self.figure.report)
@@ -119,8 +119,9 @@ class ReportView(Panel):
                 lambda _: save_figure(report, path), lambda _: self.tasks.tell(f"Saved {path}")
             )
 
-    def _enable_export(self) -> None:
-        report = self.figure.report
+    def _show_state(self) -> None:
+        report, self.figure.working = self.figure.report, self.tasks.busy
+        self.figure.update()
         self.export.setEnabled(bool(report and report.charts) and not self.tasks.busy)
 
     def _ask(self) -> None:

@@ -118,7 +118,8 @@ class Viewport(QWidget):
             else:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(self.rect(), self.picture)
-                self._paint_scrims(painter)
+                if self.stage and self.stage.has_ground:
+                    self._paint_scrims(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._governor.forgive()

@@ -11,6 +11,7 @@ from recordings.run import Array
 from studio.contracts.polyline import points_of
 
 REACH = 2.0  # m. A waypoint is reached from this near.
+_LOOK_AHEAD = 5.0  # m
 NAMES = ("circle", "square", "figure-eight", "slalom", "random")
 
 
@@ -34,6 +35,16 @@ class Course:
     @cached_property
     def legs(self) -> Array:
         return np.asarray(np.linalg.norm(np.diff(self.corners, axis=0), axis=1))
+
+    @cached_property
+    def aims(self) -> Array:
+        """Where to head for each waypoint: for itself or, on a dense path, for one further on.
+
+        A bicycle that chases a point always just out of reach weaves more and more.
+        """
+        along, own = np.cumsum(self.legs), np.arange(len(self.legs))
+        further = np.searchsorted(along, along + _LOOK_AHEAD, "right") - 1
+        return self.waypoints[np.where(self.legs < REACH, further, own)]
 
     @property
     def length(self) -> float:

@@ -24,9 +24,9 @@ _NEEDED = (
 )
 _CRITERIA = {  # Label, unit, and the most that it can cost.
     "completion": ("Completion", "%", 0.5),
-    "path_distance": ("Off the path", "m", 0.1),
-    "time": ("Time", "s", 0.35),
-    "steering_effort": ("Steering effort", "N·m", 0.05),
+    "path_distance": ("Off the path", "m", 0.07),
+    "time": ("Time", "s", 0.4),
+    "steering_effort": ("Steering effort", "N·m", 0.03),
 }
 _DISTANCE_SCALE, _EFFORT_SCALE = 5.0, 10.0  # m, N·m
 _DISTANCE_SAMPLES = 1000

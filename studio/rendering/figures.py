@@ -73,8 +73,10 @@ def render_figure(
 
 def _compose(report: Report, palette: Palette, inches: tuple[float, float], dpi: float) -> "Figure":
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    figure = Figure(inches, dpi, facecolor=palette.background, layout="constrained")
+    layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1)
+    figure = Figure(inches, dpi, facecolor=palette.background, layout=layout)
     figure.suptitle(report.title, color=palette.text, size=11, weight="bold", parse_math=False)
     columns = math.ceil(math.sqrt(len(report.charts)))
     for index, chart in enumerate(report.charts, start=1):

@@ -19,7 +19,7 @@ _MAX_GEOMS = 10_000
 _FLAG = mujoco.mjtRndFlag
 _PUSH_COLOUR = (1.0, 0.3, 0.35, 1.0)
 _STILL = 1e-3  # Radians or metres; a smaller change would not move a pixel.
-_OVERVIEW_MARGIN = 1.35
+_OVERVIEW_MARGIN = 1.45
 
 
 class Stage:
@@ -44,6 +44,7 @@ class Stage:
         self._context: Any = None
         self._context_key: object = None
         self._size = (0, 0)
+        self.has_ground = int(mujoco.mjtGeom.mjGEOM_PLANE) in model.geom_type.tolist()
         self._has_sky = int(mujoco.mjtTexture.mjTEXTURE_SKYBOX) in model.tex_type.tolist()
         self._update_poses()
         self.look_through(self.cameras[0] if self.cameras else None)

@@ -50,6 +50,13 @@ def test_scheduled_finishes_paths_that_it_was_not_tuned_on(path):
     assert ride("scheduled", path=path, speed=4.5).score.success
 
 
+@pytest.mark.parametrize("controller, speed", [(None, 3), ("scheduled", 5)])
+def test_a_densely_sampled_curve_is_ridden_without_weaving(controller, speed):
+    x = np.arange(0, 60, 0.2)
+    score = ride(controller, path=np.column_stack([x, 4 - 4 * np.cos(x / 8)]), speed=speed).score
+    assert score.success and score.metrics["path_distance"] < 1
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("speed", [3, 5])
 def test_scheduled_finishes_19_of_20_new_random_paths(speed):
@@ -80,9 +87,9 @@ def test_the_terms_are_what_the_run_shows():
     assert metrics["path_distance"] == pytest.approx(off, rel=0.01)
     effort = np.sqrt(np.mean(run["action/sent"][:, 0] ** 2))
     costs = (
-        0.1 * math.tanh(off / 5),
-        0.35 * (1 - 30 / metrics["time"] / 8),
-        0.05 * math.tanh(effort / 10),
+        0.07 * math.tanh(off / 5),
+        0.4 * (1 - 30 / metrics["time"] / 8),
+        0.03 * math.tanh(effort / 10),
     )
     assert result.score.total == pytest.approx(1 - sum(costs), abs=1e-4)
     for rules in Bicycle.rules:
