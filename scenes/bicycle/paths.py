@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 
 import numpy as np
@@ -22,6 +22,7 @@ class Course:
     waypoints: Array
 
     @classmethod
+    @lru_cache(maxsize=4)  # Drawing asks in every frame.
     def from_setting(cls, path: str, route: int = 0) -> "Course":
         """`route` tells one `random` path from another."""
         if path == "random":

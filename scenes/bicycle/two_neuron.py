@@ -88,15 +88,15 @@ class Scheduled(Neurons):
     title = "Scheduled"
 
     # docs/bicycle.md has the commands that found these.
-    c1_at_3 = heading_gain(-1.0, "c1 at 3 m/s")
-    c2_at_3 = lean_gain(100.0, "c2 at 3 m/s")
-    c3_at_3 = lean_rate_gain(100.0, "c3 at 3 m/s")
-    c1_at_4 = heading_gain(-1.0, "c1 at 4 m/s")
-    c2_at_4 = lean_gain(100.0, "c2 at 4 m/s")
-    c3_at_4 = lean_rate_gain(100.0, "c3 at 4 m/s")
-    c1_at_5 = heading_gain(-1.0, "c1 at 5 m/s")
-    c2_at_5 = lean_gain(100.0, "c2 at 5 m/s")
-    c3_at_5 = lean_rate_gain(100.0, "c3 at 5 m/s")
+    c1_at_3 = heading_gain(-2.28, "c1 at 3 m/s")
+    c2_at_3 = lean_gain(78.19, "c2 at 3 m/s")
+    c3_at_3 = lean_rate_gain(49.37, "c3 at 3 m/s")
+    c1_at_4 = heading_gain(-3.816, "c1 at 4 m/s")
+    c2_at_4 = lean_gain(30.57, "c2 at 4 m/s")
+    c3_at_4 = lean_rate_gain(23.14, "c3 at 4 m/s")
+    c1_at_5 = heading_gain(-2.571, "c1 at 5 m/s")
+    c2_at_5 = lean_gain(80.24, "c2 at 5 m/s")
+    c3_at_5 = lean_rate_gain(55.03, "c3 at 5 m/s")
 
     def gains(self, speed: float) -> Sequence[float]:
         middle = self.c1_at_4, self.c2_at_4, self.c3_at_4
