@@ -36,6 +36,10 @@ class Neurons(Rider):
         """c1, c2 and c3."""
         raise NotImplementedError
 
+    def ease(self, before: float, lean: float) -> float:
+        """The lean to ask for in this tick, on the way to `lean`."""
+        return lean
+
     def reset(self, state: State) -> None:
         self._by_hand = False
         self._wanted_heading = self._wanted_lean = 0.0
@@ -45,7 +49,8 @@ class Neurons(Rider):
         c1, c2, c3 = self.gains(sensors["speed"][0])
         self._wanted_heading = self._choose_heading(state, teleop)
         error = wrap(self._wanted_heading - sensors["heading"][0])
-        self._wanted_lean = math.tanh(c1 * error / 2) / 2  # The logistic function, less a half.
+        lean = math.tanh(c1 * error / 2) / 2  # The logistic function, less a half.
+        self._wanted_lean = self.ease(self._wanted_lean, lean)
         return float(c2 * (self._wanted_lean - sensors["lean"][0]) - c3 * sensors["lean_rate"][0])
 
     def publish(self) -> Sequence[float]:
@@ -97,6 +102,14 @@ class Scheduled(Neurons):
     c1_at_5 = heading_gain(-2.571, "c1 at 5 m/s")
     c2_at_5 = lean_gain(80.24, "c2 at 5 m/s")
     c3_at_5 = lean_rate_gain(55.03, "c3 at 5 m/s")
+    roll_in = Parameter(
+        2.0, "How fast the wanted lean may change.", unit="rad/s", range=(0.5, 20), label="Roll-in"
+    )
+
+    def ease(self, before: float, lean: float) -> float:
+        # A jump, as at a new waypoint, would jerk the handlebar hard enough to make the tyre skid.
+        most = self.roll_in * self.scene.robot.tick
+        return min(max(lean, before - most), before + most)
 
     def gains(self, speed: float) -> Sequence[float]:
         middle = self.c1_at_4, self.c2_at_4, self.c3_at_4
