@@ -24,7 +24,10 @@ class DryFriction(Effect):
     """cf·atan(100·v). MuJoCo's own `frictionloss` is another law, and off by up to 27 rad/s²."""
 
     def __init__(self, plant: Plant, data: "mujoco.MjData") -> None:
-        self._cf1, self._cf2 = plant.cf1, plant.cf2
+        # A run's model has the last word, as the file that its plant came from is not read again.
+        model = data.model
+        stored = model.numeric("dry_friction").data.tolist() if model.nnumeric else None
+        self._cf1, self._cf2 = stored or (plant.cf1, plant.cf2)
         # This runs four times a tick, and a memoryview indexes far quicker than an array.
         self._velocity: Any = memoryview(data.qvel)
         self._force: Any = memoryview(data.qfrc_passive)

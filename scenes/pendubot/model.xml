@@ -11,6 +11,9 @@
     <global fovy="32"/>
     <map znear="0.05" zfar="40" shadowclip="1.1"/>
   </visual>
+  <custom>
+    <numeric name="dry_friction" data="$cf1 $cf2"/>
+  </custom>
   <asset>
     <material name="floor" rgba="0.3 0.335 0.4 1" specular="0" shininess="0"/>
     <material name="aluminium" rgba="0.74 0.77 0.81 1" specular="0.5" shininess="0.5"/>

@@ -1,0 +1,1 @@
+"""A Franka Emika Panda that carries an unknown payload."""

@@ -1,0 +1,170 @@
+"""The Panda scene."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+import mujoco
+import numpy as np
+
+from recordings.run import Array, Run
+from scenes.panda import arm
+from scenes.panda.controllers import Adaptive, Excite, Fixed, Manual
+from studio.contracts.drawing import Camera, Ellipsoid, Line
+from studio.contracts.effect import Effect
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
+from studio.contracts.scene import Scene
+from studio.contracts.teleop import Axis
+from studio.control.tracking import Tracking
+from studio.identification import inertia
+from studio.identification.bodies import read_inertia, with_inertias, write_inertia
+from studio.identification.model_file import load_model
+from studio.identification.setup import Setup, model_setting
+from studio.physics.noise import WhiteNoise, noise_setting
+
+_TRUE_COLOUR, _ESTIMATE_COLOUR = (1.0, 0.6, 0.2, 0.6), (0.15, 0.55, 1.0, 1.0)
+_TURN = np.linspace(0, 2 * np.pi, 29)
+_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN), np.zeros_like(_TURN)])
+_RINGS = [np.roll(_CIRCLE, axis, axis=1) for axis in range(3)]
+
+
+class Panda(Scene):
+    """Carry an unknown payload along a path, and find its mass and inertia on the way."""
+
+    name = "panda"
+    title = "Panda"
+    controllers = {"adaptive": Adaptive, "fixed": Fixed, "excite": Excite, "manual": Manual}
+    rules = (Tracking("panda-tracking", 0.005, "rad", (("parameter_error", "Parameter error"),)),)
+    axes = (
+        Axis("forward", "Forward", ("S", "Down"), ("W", "Up"), "-lefty"),
+        Axis("left", "Left", ("D", "Right"), ("A", "Left"), "-leftx"),
+        Axis("up", "Up", ("Q",), ("E",), "-righty"),
+        Axis("roll", "Roll", ("J",), ("L",)),
+        Axis("pitch", "Pitch", ("K",), ("I",)),
+        Axis("yaw", "Yaw", ("X",), ("Z",), "-rightx"),
+    )
+    signals = (Signal("payload", "SI", inertia.NAMES),)
+    plots = {
+        "signals/parameter_error": 0.0,
+        "signals/tracking_error": 0.0,
+        "signals/payload_mass": 0.0,
+    }
+    cameras = (
+        Camera("Three-quarter", (0.22, 0, 0.33), 2.6, 125, -14),
+        Camera("Side", (0.22, 0, 0.33), 2.6, 90, -5),
+        Camera("Follow the payload", (0, 0, 0), 1.1, 125, -14, follow=arm.PAYLOAD),
+    )
+    log_layouts = (
+        {"time": ["time"]}
+        | {
+            path: [f"{stem}{number}" for number in range(1, 8)]
+            for path, stem in (
+                ("state/position", "pos"),
+                ("state/velocity", "vel"),
+                ("action/sent", "tau"),
+            )
+        },
+    )
+    robot = Robot(
+        "panda",
+        tuple(Joint(name, range=each) for name, each in zip(arm.JOINTS, arm.RANGES, strict=True)),
+        tuple(
+            Actuator(name, "torque", (-limit, limit))
+            for name, limit in zip(arm.JOINTS, arm.TORQUES.tolist(), strict=True)
+        ),
+        arm.TICK,
+        brake=40.0,
+    )
+
+    payload_scale = Parameter(
+        1.0,
+        "The payload's mass and inertia, as a multiple. Controllers are not told.",
+        range=(0.1, 1.1),
+        label="Payload mass",
+        unit="×",
+    )
+    payload_shift = Parameter(
+        0.0, "Moves the payload out from the flange.", unit="m", range=(0, 0.1)
+    )
+    noise = noise_setting()
+    model = model_setting()
+
+    _altered: tuple[tuple[float, float], Array] | None = None
+
+    @property
+    def payload(self) -> Array:
+        """The true θ, now."""
+        key = self.payload_scale, self.payload_shift
+        if self._altered is None or self._altered[0] != key:
+            self._altered = key, arm.altered(self._inertias[arm.PAYLOAD], *key)
+        return self._altered[1]
+
+    def mjcf(self) -> str:
+        return with_inertias(arm.bare_mjcf(), self._inertias, self._loaded[1])
+
+    def believed_mjcf(self) -> str:
+        """What controllers know: the arm, and the payload only if it has been identified."""
+        return self.mjcf() if self.model else arm.bare_mjcf()
+
+    def reset(self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator) -> None:
+        data.qpos[:] = arm.HOME
+
+    def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
+        return [_ChangingPayload(self, model), WhiteNoise(arm.NOISE.at(self.noise), seed, 7)]
+
+    def publish(self, state: State) -> Sequence[float]:
+        return list(self.payload.tolist())
+
+    def draw(self, recent: Run) -> Iterable[Line | Ellipsoid]:
+        """The true payload as a solid, and the estimate as three hoops."""
+        position = recent["sim/qpos" if "sim/qpos" in recent else "state/position"][-1]
+        place, turn = _kinematics().pose(position)
+        if "signals/payload" in recent:
+            centre, radii, axes = inertia.ellipsoid(recent["signals/payload"][-1])
+            yield Ellipsoid(place + turn @ centre, radii, _TRUE_COLOUR, turn @ axes)
+        if "signals/estimate" in recent and inertia.is_physical(recent["signals/estimate"][-1]):
+            centre, radii, axes = inertia.ellipsoid(recent["signals/estimate"][-1])
+            for ring in _RINGS:
+                yield Line(place + (centre + ring * radii @ axes.T) @ turn.T, _ESTIMATE_COLOUR, 2.5)
+
+    def identification(self, run: Run) -> Setup:
+        if "signals/payload" not in run or not run.rows:
+            return Setup(arm.bare_mjcf(), (arm.PAYLOAD,))
+        payloads = run["signals/payload"]
+        earlier = np.flatnonzero(np.abs(payloads - payloads[-1]).max(axis=1) > 0)
+        start = float(run["time"][earlier[-1] + 1]) if len(earlier) else 0.0
+        return Setup(
+            arm.bare_mjcf(), (arm.PAYLOAD,), start=start, truth={arm.PAYLOAD: payloads[-1]}
+        )
+
+    @functools.cached_property
+    def _loaded(self) -> tuple[dict[str, Array], dict[str, dict[str, float]]]:
+        if not self.model:
+            return {arm.PAYLOAD: arm.DEFAULT_PAYLOAD}, {}
+        return load_model(self.model, (*arm.LINKS, arm.PAYLOAD), arm.JOINTS)
+
+    @property
+    def _inertias(self) -> dict[str, Array]:
+        return self._loaded[0]
+
+
+class _ChangingPayload(Effect):
+    """Keeps the model's payload in step with the live settings.
+
+    It starts from the model and not from the scene, so that a run's own model is enough to
+    re-simulate it.
+    """
+
+    def __init__(self, scene: Panda, model: mujoco.MjModel) -> None:
+        self._scene, self._model = scene, model
+        self._original = read_inertia(model, arm.PAYLOAD)
+        self._applied: tuple[float, float] | None = None
+
+    def actuate(self, command: Sequence[float]) -> Sequence[float]:
+        if (wanted := (self._scene.payload_scale, self._scene.payload_shift)) != self._applied:
+            write_inertia(self._model, arm.PAYLOAD, arm.altered(self._original, *wanted))
+            self._applied = wanted
+        return command
+
+
+_kinematics = functools.cache(arm.kinematics)

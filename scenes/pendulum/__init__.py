@@ -1,0 +1,1 @@
+"""A single pendulum: the smallest example of identification."""

@@ -1,0 +1,120 @@
+"""The pendulum scene, with its two controllers."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from string import Template
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.run import Run
+from studio.contracts.controller import Controller, Progress
+from studio.contracts.drawing import Camera, Line
+from studio.contracts.effect import Effect
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
+from studio.contracts.scene import Scene
+from studio.contracts.teleop import Axis
+from studio.control.fourier import FourierPath
+from studio.control.tracking import Tracking
+from studio.identification import inertia
+from studio.identification.bodies import recorded_truth, with_inertias
+from studio.identification.model_file import load_model
+from studio.identification.setup import Setup, model_setting
+from studio.physics.noise import NoiseLevel, WhiteNoise, noise_setting
+
+ROD = "rod"
+NOISE = NoiseLevel(1e-4, 0.005, (0.05,))
+_STIFFNESS, _DAMPING = 60.0, 3.0  # N·m/rad and N·m·s/rad.
+_TRAIL_SECONDS = 0.6
+
+
+class Excite(Controller):
+    """Swings it through five random harmonics, with no model of it, for identification."""
+
+    title = "Excite"
+    action_kind = "torque"
+    signals = (Signal("tracking_error", "rad"),)
+
+    reach = Parameter(2.0, "The widest swing.", unit="rad", range=(0, 3), applies="reset")
+
+    def prepare(self, progress: Progress) -> None:
+        self._path = FourierPath.random(self.random, [self.reach], [2 * self.reach])
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        angle, speed, _ = self._path.at(state.time)
+        self._error = angle - state.position
+        return _STIFFNESS * self._error + _DAMPING * (speed - state.velocity)
+
+    def publish(self) -> Sequence[float]:
+        return (self._error[0],)
+
+
+class Manual(Controller):
+    """You give the torque."""
+
+    title = "Manual"
+    action_kind = "torque"
+    driven = True
+
+    strength = Parameter(1.5, "Torque at full input.", unit="N·m", range=(0, 10))
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        return (self.strength * teleop["torque"],)
+
+
+class Pendulum(Scene):
+    """Swing a pendulum, then identify the only two things that its motion shows."""
+
+    name = "pendulum"
+    title = "Pendulum"
+    controllers = {"excite": Excite, "manual": Manual}
+    rules = (Tracking("pendulum-tracking", 0.1, "rad"),)
+    axes = (Axis("torque", "Torque", ("A", "Left"), ("D", "Right"), "leftx"),)
+    plots = {"state/position": 2.0, "state/velocity": 4.0, "action/sent": 2.0}
+    cameras = (
+        Camera("Three-quarter", (0, 0, -0.12), 2.5, 70, -8),
+        Camera("Front", (0, 0, -0.1), 2.4, 90, -2),
+    )
+    log_layouts = tuple(
+        {"time": [f"{stem}time"]}
+        | {"state/position": [f"{stem}pos"], "state/velocity": [f"{stem}vel"]}
+        | {"action/sent": [f"{stem}tau"]}
+        for stem in ("meas_", "")
+    )
+    robot = Robot("pendulum", (Joint("pivot"),), (Actuator("pivot", "torque", (-15, 15)),), 0.002)
+
+    mass = Parameter(0.7, "The bob's mass.", unit="kg", range=(0.2, 1.5), applies="rebuild")
+    length = Parameter(0.4, "From pivot to bob.", unit="m", range=(0.2, 0.55), applies="rebuild")
+    noise = noise_setting()
+    model = model_setting()
+
+    def mjcf(self) -> str:
+        if self.model:
+            return with_inertias(self._shape(), *load_model(self.model, [ROD], ["pivot"]))
+        ball = inertia.tensor(inertia.sphere(self.mass, self._radius))
+        bob = inertia.from_centre(self.mass, np.array([0, 0, -self.length]), ball)
+        return with_inertias(self._shape(), {ROD: bob})
+
+    def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
+        return [WhiteNoise(NOISE.at(self.noise), seed, 1)]
+
+    def draw(self, recent: Run) -> Iterable[Line]:
+        time = recent["time"]
+        angles = recent["state/position"][time > time[-1] - _TRAIL_SECONDS, 0][::-8][::-1]
+        points = self.length * np.column_stack([np.sin(angles), 0 * angles, -np.cos(angles)])
+        yield Line(points, (0.95, 0.5, 0.12, 1.0), fade=True)
+
+    def identification(self, run: Run) -> Setup:
+        believed = with_inertias(self._shape(), {ROD: inertia.sphere()})
+        return Setup(believed, truth=recorded_truth(run, [ROD]))
+
+    @property
+    def _radius(self) -> float:
+        return 0.055 * math.cbrt(self.mass)
+
+    def _shape(self) -> str:
+        text = Path(__file__).with_name("model.xml").read_text("utf-8")
+        return Template(text).substitute(length=self.length, radius=self._radius)

@@ -1,0 +1,1 @@
+"""A Skydio X2 quadrotor."""

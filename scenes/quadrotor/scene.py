@@ -1,0 +1,115 @@
+"""The quadrotor scene."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from recordings.run import Array, Run
+from scenes.quadrotor import craft
+from scenes.quadrotor.controllers import Excite, Manual, Track
+from studio.contracts.drawing import Camera, Line
+from studio.contracts.effect import Effect
+from studio.contracts.robot import Actuator, Robot, Signal, State
+from studio.contracts.scene import Scene
+from studio.contracts.teleop import Axis
+from studio.control.tracking import Tracking
+from studio.identification import inertia
+from studio.identification.bodies import recorded_truth, with_inertias
+from studio.identification.model_file import load_model
+from studio.identification.setup import Setup, model_setting
+from studio.physics.noise import NoiseLevel, WhiteNoise, noise_setting
+
+_SENSORS = (
+    Signal("place", "m", ("x", "y", "z")),
+    Signal("attitude", "", ("qw", "qx", "qy", "qz")),
+    Signal("linear_velocity", "m/s", ("vx", "vy", "vz")),
+    Signal("angular_velocity", "rad/s", ("wx", "wy", "wz")),
+)
+_TRAIL_SECONDS, _TRAIL_POINTS = 4.0, 120
+_GRID = np.arange(-6.0, 6.5)
+_GRID_COLOUR = (0.45, 0.5, 0.58, 0.5)
+
+
+class Quadrotor(Scene):
+    """Fly a Skydio X2 along a path or by hand, then identify all ten of its inertial parameters."""
+
+    name = "quadrotor"
+    title = "Quadrotor"
+    controllers = {"track": Track, "excite": Excite, "manual": Manual}
+    rules = (Tracking("quadrotor-tracking", 0.03, "m"),)
+    axes = (
+        Axis("forward", "Forward", ("S",), ("W",), "-righty"),
+        Axis("left", "Left", ("D",), ("A",), "-rightx"),
+        Axis("up", "Climb", ("Q", "Down"), ("E", "Up"), "-lefty"),
+        Axis("yaw", "Yaw", ("X", "Right"), ("Z", "Left"), "-leftx"),
+    )
+    plots = {"state/place": 1.0, "state/angular_velocity": 1.0, "action/sent": 0.0}
+    cameras = (
+        Camera("Follow", (0, 0, 0), 2.0, 25, -22, follow=craft.FRAME),
+        Camera("Whole flight", (0, 0, 0.7), 3.8, 65, -20),
+    )
+    log_layouts = (
+        {"time": ["time"]}
+        | {f"state/{sensor.name}": sensor.parts for sensor in _SENSORS}
+        | {"action/sent": craft.ROTORS},
+    )
+    robot = Robot(
+        "quadrotor",
+        (),
+        tuple(Actuator(name, "thrust", (0.0, craft.MOST_THRUST)) for name in craft.ROTORS),
+        craft.TICK,
+        _SENSORS,
+    )
+
+    noise = noise_setting()
+    model = model_setting()
+
+    def mjcf(self) -> str:
+        loaded = load_model(self.model, [craft.FRAME])[0] if self.model else {}
+        return _mjcf(loaded.get(craft.FRAME, craft.THETA))
+
+    def reset(self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator) -> None:
+        data.qpos[2] = craft.START_HEIGHT
+
+    def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
+        return [_NoisyFlight(craft.NOISE.at(self.noise), seed, data)]
+
+    def draw(self, recent: Run) -> Iterable[Line]:
+        for at in _GRID:
+            yield Line([(at, _GRID[0], -0.01), (at, _GRID[-1], -0.01)], _GRID_COLOUR, 1)
+            yield Line([(_GRID[0], at, -0.01), (_GRID[-1], at, -0.01)], _GRID_COLOUR, 1)
+        time = recent["time"]
+        first = np.searchsorted(time, time[-1] - _TRAIL_SECONDS)
+        rows = np.unique(np.linspace(first, len(time) - 1, _TRAIL_POINTS).astype(int))
+        places = recent["sim/qpos" if "sim/qpos" in recent else "state/place"][rows, :3]
+        yield Line(places, (0.95, 0.5, 0.12, 1.0), fade=True)
+        yield Line([places[-1], places[-1] * (1, 1, 0)], _GRID_COLOUR, 1)
+
+    def identification(self, run: Run) -> Setup:
+        return Setup(
+            _mjcf(inertia.sphere()),
+            base=tuple(f"state/{sensor.name}" for sensor in _SENSORS),
+            truth=recorded_truth(run, [craft.FRAME]),
+        )
+
+
+class _NoisyFlight(WhiteNoise):
+    """Reads the state itself, as MuJoCo's sensors are from before the step."""
+
+    def __init__(self, level: NoiseLevel, seed: int, data: mujoco.MjData) -> None:
+        super().__init__(level, seed, 6)
+        self._qpos, self._qvel = data.qpos, data.qvel
+
+    def sense(self, state: State) -> None:
+        pose_error, velocity_error = self.errors()
+        attitude, velocity = self._qpos[3:].copy(), self._qvel + velocity_error
+        mujoco.mju_quatIntegrate(attitude, pose_error[3:], 1.0)
+        readings = self._qpos[:3] + pose_error[:3], attitude, velocity[:3], velocity[3:]
+        state.sensors.update(zip((each.name for each in _SENSORS), readings, strict=True))
+
+
+def _mjcf(theta: Array) -> str:
+    text = Path(__file__).with_name("model.xml").read_text("utf-8")
+    return with_inertias(text, {craft.FRAME: theta})

@@ -1,0 +1,1 @@
+"""Inertial identification: regressors, parametrisations and estimators."""

@@ -1,0 +1,148 @@
+"""Each regressor's equations over some motion, as rows of Y·θ = y."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.signal
+
+from recordings.errors import BadInput
+from recordings.run import Array
+from studio.identification.motion import Motion, interpolate
+from studio.identification.regressors import Balance, Dynamics
+from studio.identification.setup import Setup
+from studio.physics.model import CALLBACK_LOCK
+
+_CHUNK = 500  # Samples at a time, which then stay in the processor's cache.
+_OVERLAP = 4
+_FEWEST_ROWS_A_WINDOW = 6
+_ROWS_A_CYCLE = 8  # What is kept after filtering, for each cycle of the cutoff.
+
+
+@dataclass(frozen=True)
+class Equations:
+    """Attributes:
+    regressor: (groups, rows, unknowns), with the groups in order of time.
+    target: (groups, rows).
+    noise: What the regressor would be if the sensors gave their noise and nothing else.
+    """
+
+    regressor: Array
+    target: Array
+    noise: Array
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def part(self, groups: slice) -> "Equations":
+        return Equations(self.regressor[groups], self.target[groups], self.noise[groups])
+
+    def residual(self, values: Array) -> Array:
+        return np.asarray(self.target - self.regressor @ values)
+
+
+def build_equations(
+    kind: str,
+    dynamics: Dynamics,
+    motions: Sequence[Motion],
+    setup: Setup,
+    breathe: Callable[[], None] = lambda: None,
+) -> Equations:
+    """`kind` is one of `REGRESSORS`. `breathe` is called often, and may raise to cancel."""
+
+    def evaluate(function: Callable[..., Balance], *columns: Array) -> Balance:
+        chunks = []
+        for start in range(0, len(columns[0]), _CHUNK):
+            breathe()
+            with CALLBACK_LOCK:
+                chunks.append(function(*(each[start : start + _CHUNK] for each in columns)))
+        fields = zip(*((each.stored, each.spent, each.held) for each in chunks), strict=True)
+        return Balance(*map(np.concatenate, fields))
+
+    parts = []
+    for motion in motions:
+        if kind in ("momentum", "energy"):
+            balance = evaluate(getattr(dynamics, kind), motion.qpos, motion.qvel, _ctrl(motion))
+            parts.append(_windows(motion.time, balance, setup.window))
+            continue
+        cutoff = setup.cutoff if kind == "inverse-dynamics" else None
+        qpos, qvel, ctrl, qacc, jitter = _differentiated(motion, cutoff)
+        if len(qpos):
+            balance = evaluate(dynamics.inverse_dynamics, qpos, qvel, ctrl, qacc)
+            noise = evaluate(dynamics.inverse_dynamics, qpos, qvel, ctrl, jitter).stored
+            parts.append((balance.spent, noise, balance.held))
+    if sum(np.count_nonzero(held == 0) for _, _, held in parts) < 8:
+        if any(held.any() for _, _, held in parts):
+            raise BadInput(
+                "Contacts, joint limits or other constraints push on the robot nearly all the "
+                "time, and their forces are not recorded. Record it moving freely."
+            )
+        raise BadInput(f"The recording is too short for the {kind} regressor. Record for longer.")
+    rows, noise, held = map(np.concatenate, zip(*parts, strict=True))
+    rows, noise = rows[held == 0], noise[held == 0]
+    regressor = np.ascontiguousarray(rows[..., :-1])
+    return Equations(regressor, regressor @ dynamics.unknowns.prior - rows[..., -1], noise[..., :-1])
+
+
+def _ctrl(motion: Motion) -> Array:
+    """The mean over the span of each sample's central difference."""
+    time = motion.time
+    return motion.commands(np.append(time[0], time[:-1]), np.append(time[1:], time[-1]))
+
+
+def _windows(time: Array, balance: Balance, window: float) -> tuple[Array, Array, Array]:
+    """The balance's mean over sliding windows.
+
+    The windows are tapered. A plain one would rest on the velocity at its two ends alone, and
+    noise there pulls every mass towards zero.
+    """
+    window = max(window, _FEWEST_ROWS_A_WINDOW * float(np.median(np.diff(time))))
+    starts = np.arange(time[0], time[-1] - window + 1e-9, window / _OVERLAP)
+    stored, spent = (each.reshape(len(time), -1) for each in (balance.stored, balance.spent))
+    rough, spans = _roughness(time, stored), np.gradient(time)
+    rows, noise = np.zeros((2, len(starts), stored.shape[1]))
+    held = np.zeros(len(starts))
+    for index, start in enumerate(starts):
+        first, last = np.searchsorted(time, [start, start + window])
+        inside = slice(max(first - 1, 0), last + 1)
+        taper = np.sin(np.pi * np.clip((time[inside] - start) / window, 0, 1)) ** 2
+        taper /= taper @ spans[inside] or 1.0
+        slope = np.convolve(taper, [-0.5, 0, 0.5], "same")  # By parts: no differences of data.
+        rows[index] = slope @ stored[inside] + (taper * spans[inside]) @ spent[inside]
+        noise[index] = slope @ rough[inside]
+        held[index] = balance.held[inside].any()
+    shape = len(starts), *balance.stored.shape[1:]
+    return rows.reshape(shape), noise.reshape(shape), held
+
+
+def _roughness(time: Array, values: Array) -> Array:
+    """A stand-in for the white noise in `values`: their fastest part, shifted down to be slow."""
+    share = ((time[1:-1] - time[:-2]) / (time[2:] - time[:-2]))[:, None]
+    rough = np.zeros_like(values)
+    rough[1:-1] = (values[1:-1] - values[:-2] - share * (values[2:] - values[:-2])) / 2
+    rough[::2] *= -1
+    return rough
+
+
+def _differentiated(motion: Motion, cutoff: float | None) -> list[Array]:
+    """Positions, velocities, commands, accelerations, and the noise in those."""
+    time, jitter = motion.time, _roughness(motion.time, motion.qvel)
+    signals: list[Any] = [motion.qpos, motion.qvel, _ctrl(motion), jitter]
+    kept = slice(1, -1)
+    if cutoff:
+        even, step = np.linspace(time[0], time[-1], len(time), retstep=True)
+        cycle = max(1 / (cutoff * step), 2.5)  # In rows; a slow log has a lower cutoff.
+        sections = scipy.signal.butter(4, 2 / cycle, output="sos")
+        edge = int(2 * cycle)  # The filter rings for this long at both ends.
+        signals = [
+            scipy.signal.sosfiltfilt(
+                sections, interpolate(even, time, each), axis=0, padlen=min(edge, len(time) - 1)
+            )
+            for each in signals
+        ]
+        time, kept = even, slice(edge, -edge, max(int(cycle / _ROWS_A_CYCLE), 1))
+    qpos, qvel, ctrl, jitter = signals
+    spans = np.gradient(time)[:, None]
+    qacc, jitter = (np.gradient(each, axis=0) / spans for each in (qvel, jitter))
+    return [each[kept] for each in (qpos, qvel, ctrl, qacc, jitter)]

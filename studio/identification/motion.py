@@ -1,0 +1,167 @@
+"""From a run to unbroken stretches of motion, in the model's coordinates."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import CubicSpline
+
+from recordings.errors import BadInput
+from recordings.run import Array, Run
+from studio.contracts.robot import Robot
+from studio.identification.setup import Setup
+
+SHORTEST = 1.0  # Seconds of usable motion.
+_FEWEST_ROWS = 8
+_GAP = 8.0  # Usual periods.
+_STILL = 0.003  # Radians or metres of spread.
+
+
+@dataclass(frozen=True)
+class Motion:
+    """`impulse` is the integral over time of the commands, as they reached the actuators."""
+
+    time: Array
+    qpos: Array
+    qvel: Array
+    impulse: Array
+
+    @property
+    def duration(self) -> float:
+        return float(self.time[-1] - self.time[0])
+
+    def rows(self, start: int, stop: int) -> "Motion":
+        whole = self.time, self.qpos, self.qvel, self.impulse
+        return Motion(*(each[start:stop] for each in whole))
+
+    def commands(self, start: Array, end: Array) -> Array:
+        """The mean between each pair of times."""
+        before, after = (interpolate(each, self.time, self.impulse) for each in (start, end))
+        return np.asarray((after - before) / (end - start)[:, None])
+
+
+def interpolate(at: Array, time: Array, values: Array) -> Array:
+    return np.column_stack([np.interp(at, time, column) for column in values.T])
+
+
+def read_motion(
+    run: Run, robot: Robot, model: mujoco.MjModel, setup: Setup
+) -> tuple[list[Motion], list[str]]:
+    """The usable stretches, and a note on each thing that was left out."""
+    _require_torques(run, robot, model)
+    if run.rows < _FEWEST_ROWS:
+        raise BadInput(f"It is too short: {run.rows} rows. Record {SHORTEST:g} s or more.")
+    time, notes = run["time"], list[str]()
+    qpos, qvel = _coordinates(run, robot, model, setup, notes)
+    ctrl = np.zeros((run.rows, model.nu))
+    actuators = [model.actuator(each.name).id for each in robot.actuators]
+    ctrl[:, model.actuator_ctrladr[actuators]] = run["action/sent"]
+    if not np.nan_to_num(ctrl).any():
+        raise BadInput(
+            "Its torques are all zero, and free motion gives no scale for mass. "
+            "Record it under power."
+        )
+
+    usable = np.isfinite(np.column_stack([time, qpos, qvel, ctrl])).all(axis=1)
+    if lost := np.count_nonzero(~usable):
+        notes.append(f"{lost} rows hold NaN or infinity, first row {np.argmin(usable)}")
+    if setup.start:
+        usable &= time > setup.start
+        notes.append(f"the robot was changed at {setup.start:.2f} s, so only what follows counts")
+    if (pushed := _pushed(run)).any():
+        usable &= ~pushed
+        notes.append(f"it was pushed by hand for {np.count_nonzero(pushed)} rows")
+    steps = np.diff(time)
+    gaps = (steps <= 0) | (steps > _GAP * np.nanmedian(steps))
+    if gaps.any():
+        first, count = np.argmax(gaps), np.count_nonzero(gaps)
+        notes.append(
+            f"its clock has {count} gap{'s' * (count > 1)}, first one of "
+            f"{steps[first]:.3f} s at {time[first]:.2f} s"
+        )
+
+    breaks = np.flatnonzero(gaps | ~usable[1:] | ~usable[:-1]) + 1
+    motions = [
+        _delayed(time[rows], qpos[rows], qvel[rows], ctrl[rows], setup)
+        for rows in np.split(np.arange(run.rows), breaks)
+        if len(rows) >= _FEWEST_ROWS + setup.delay_rows
+    ]
+    motions = [each for each in motions if len(each.time) > 4 and each.duration > setup.window]
+    if (total := sum(each.duration for each in motions)) < SHORTEST:
+        causes = "".join(f"; {note}" for note in notes)
+        raise BadInput(
+            f"It is too short: {total:.2f} s can be used{causes}. "
+            f"Record {SHORTEST:g} s or more without a break."
+        )
+    _require_movement(np.vstack([each.qpos for each in motions]))
+    return motions, notes
+
+
+def _require_torques(run: Run, robot: Robot, model: mujoco.MjModel) -> None:
+    if servos := [each.name for each in robot.actuators if each.kind == "position"]:
+        raise BadInput(
+            f"It holds no torques: {', '.join(servos)} take position targets. "
+            "Identification needs a robot that is driven by torque or thrust."
+        )
+    if "action/sent" not in run or not robot.actuators:
+        raise BadInput("It holds no torques (action/sent). Use a recording that has them.")
+    if model.na:
+        raise BadInput(
+            "Its actuators have a state of their own, so commands do not give their torques. "
+            "Use plain motors in the model."
+        )
+
+
+def _coordinates(
+    run: Run, robot: Robot, model: mujoco.MjModel, setup: Setup, notes: list[str]
+) -> tuple[Array, Array]:
+    qpos, qvel = np.zeros((run.rows, model.nq)), np.zeros((run.rows, model.nv))
+    unsensed = {index: model.joint(index) for index in range(model.njnt)}
+    for path in (*setup.base, *(["state/position", "state/velocity"] if robot.joints else [])):
+        if path not in run:
+            raise BadInput(f"It lacks {path}. Use a recording that has it.")
+    for column, joint in enumerate(unsensed.pop(model.joint(each.name).id) for each in robot.joints):
+        qpos[:, joint.qposadr[0]] = run["state/position"][:, column]
+        qvel[:, joint.dofadr[0]] = run["state/velocity"][:, column]
+    if setup.base:
+        joint = unsensed.pop(model.jnt_type.tolist().index(int(mujoco.mjtJoint.mjJNT_FREE)))
+        place, turn, velocity, spin = (run[path] for path in setup.base)
+        # q and -q are one rotation, but a filter must not see a jump between them.
+        flips = np.cumsum(np.sum(turn * np.vstack([turn[:1], turn[:-1]]), axis=1) < 0)
+        qpos[:, joint.qposadr[0] + np.arange(7)] = np.hstack([place, turn * (-1) ** flips[:, None]])
+        qvel[:, joint.dofadr[0] + np.arange(6)] = np.hstack([velocity, spin])
+    if not unsensed:
+        return qpos, qvel
+    names = ", ".join(each.name or model.body(each.bodyid[0]).name for each in unsensed.values())
+    if "sim/qpos" not in run or run["sim/qpos"].shape != qpos.shape:
+        raise BadInput(f"Nothing senses the motion of {names}. Every joint needs a sensor.")
+    notes.append(f"nothing senses {names}, so the simulator's own state is used")
+    return run["sim/qpos"], run["sim/qvel"]
+
+
+def _pushed(run: Run) -> NDArray[np.bool_]:
+    pushed = np.zeros(run.rows, bool)
+    for event in run.events:
+        if event.kind == "push":
+            pushed[run["time"] >= event.time] = bool(event.data.get("push"))
+    return pushed
+
+
+def _delayed(time: Array, qpos: Array, qvel: Array, ctrl: Array, setup: Setup) -> Motion:
+    if setup.differenced and qpos.shape == qvel.shape:
+        qvel = CubicSpline(time, qpos)(time, 1)
+    arrivals = time[setup.delay_rows :] + setup.delay
+    areas = ctrl[: len(arrivals) - 1] * np.diff(arrivals)[:, None]
+    impulse = np.vstack([np.zeros(ctrl.shape[1]), np.cumsum(areas, axis=0)])
+    known = time >= arrivals[0]
+    return Motion(time[known], qpos[known], qvel[known], interpolate(time[known], arrivals, impulse))
+
+
+def _require_movement(qpos: Array) -> None:
+    noise = np.median(np.abs(np.diff(qpos, 2, axis=0)), axis=0) / 1.65  # As a standard deviation.
+    if np.all(qpos.std(axis=0) < _STILL + 2 * noise):
+        raise BadInput(
+            "The robot stays still in it, which tells nothing of inertia. "
+            "Record it while it moves, for instance with the excite controller."
+        )
