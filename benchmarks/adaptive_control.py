@@ -17,7 +17,7 @@ from studio.runtime.scoring import finish_run
 
 CLOSE = 0.049  # The best error in L. Kozlov's talk.
 CHANGE, END = 6.0, 10.0  # s
-SEEDS = 5
+SEEDS = 8
 
 
 def trial(controller: str, seed: int, folder: Path, **settings: str) -> tuple[Run, list[float]]:
@@ -60,7 +60,8 @@ def report(folder: Path) -> None:
         )
         errors = list(map(tracking_error, runs))
         compare(f"Tracking with {regressor}", errors, fixed, "mrad", "goal: at most 0.02×")
-        print(f"  At worst it is {np.min(np.divide(fixed, errors)):.0f} times better than fixed.")
+        gains = np.divide(fixed, errors)
+        print(f"  Seed by seed, it is {gains.min():.0f} to {gains.max():.0f} times better.")
         for what, span in (("From the start", (0, CHANGE)), ("After halving", (CHANGE, END))):
             times = [settling_time(run, *span) for run in runs]
             print(f"  {what}, under {CLOSE} after {min(times):.2f} to {max(times):.2f} s.")

@@ -16,6 +16,7 @@ from recordings.run import Array
 from studio.identification import inertia
 from studio.identification.equations import build_equations
 from studio.identification.fit import Weighted
+from studio.identification.problem import fold
 from studio.identification.study import Request, Study
 
 REPEATS = 5
@@ -46,7 +47,7 @@ def baseline(study: Study, run: studio.Run, reduce: bool) -> Array:
     matrix = rows.reshape(-1, 10)
     target = (torque - known).ravel() + matrix @ study.unknowns.prior
     if reduce:
-        triangle = np.linalg.qr(np.column_stack([matrix, target]), mode="r")
+        triangle = fold(np.column_stack([matrix, target]))
         matrix, target = triangle[:10, :10], triangle[:10, 10]
     theta = cp.Variable(10)
     pseudo = cp.reshape(theta @ inertia.PSEUDO_BASIS.reshape(10, 16), (4, 4), order="C")
@@ -74,4 +75,6 @@ if __name__ == "__main__":
     for name in ("inverse-dynamics", "momentum", "energy"):
         seconds = timed(fitted, functools.partial(ours, fitted, name))
         compare(f"Fitting by {name}", seconds, plain, "s", "goal: at most 1×")
-        compare("  and against that loop with a QR step before CVXPY", seconds, reduced, "s", "no goal")
+        compare(
+            "  and against that loop with a QR step before CVXPY", seconds, reduced, "s", "no goal"
+        )

@@ -39,7 +39,7 @@ def swing_up_errors(plant: Plant, log: Path) -> Array:
     """Both angles' errors, for starts from the first command until the tip stays above the line."""
     run = open_run(log, Pendubot)
     time, angles, torques = run["time"], run["state/position"], run["action/sent"]
-    arrival = time[Plant().tip_height(*angles.T, np) <= LINE_HEIGHT][-1]
+    arrival = time[Plant().tip_height(angles[:, 0], angles[:, 1], np) <= LINE_HEIGHT][-1]
     first = time[np.argmax(torques.any(axis=1))]
     wanted = np.arange(first, min(arrival, time[-1] - 2 * HORIZON), SPACING)
     rows = np.unique(np.searchsorted(time, wanted).clip(2))

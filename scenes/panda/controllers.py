@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from scenes.panda.scene import Panda
 
 _REACH = np.array([1.2, 0.7, 1.2, 0.7, 1.8, 1.2, 2.0])  # Radians about home.
-_SPEED_SHARE = 0.75
+_SPEED_SHARE = 0.8
 _VELOCITY_RESPONSE = 0.25
 _REFERENCE_BLOCK = 50  # Ticks worked out at a time.
 _STIFFNESS_HELP = "Acceleration for each radian of error. The damping is critical."
 
-_AXES = ("forward", "left", "up", "roll", "pitch", "yaw")
+_AXES = {"forward": 1, "right": -1, "up": 1, "roll": 1, "pitch": 1, "yaw": -1}  # To x, y and z.
 _TICKS_A_SOLVE = 10
 _EASING = 0.012  # The share of the way to the wanted joint speeds that each tick goes.
 _LOWEST = 0.05  # Metres above the base, for the flange.
@@ -46,13 +46,15 @@ class Fixed(Controller):
         Signal("estimate", "SI", inertia.NAMES),
     )
     scene: "Panda"
+    # The large joints go gently: their noise would drown the wrist's part in the energy.
+    speeds = np.array([0.5] * 4 + [0.85] * 3) * arm.SPEEDS
 
     stiffness = Parameter(100.0, _STIFFNESS_HELP, unit="1/s²", range=(25, 900))
 
     def prepare(self, progress: Progress) -> None:
         self._law = ComputedTorque(compile_model(self.scene.believed_mjcf(), {}))
         self.estimate = read_inertia(self._law.model, arm.PAYLOAD)
-        self._path = FourierPath.random(self.random, _REACH, _SPEED_SHARE * arm.SPEEDS)
+        self._path = FourierPath.random(self.random, _REACH, self.speeds)
 
     def reset(self, state: State) -> None:
         self._start, self._lag, self._error = state.time, np.zeros(7), np.zeros(7)
@@ -85,6 +87,7 @@ class Excite(Fixed):
     """Moves every joint through five random harmonics, within its limits, for identification."""
 
     title = "Excite"
+    speeds = _SPEED_SHARE * arm.SPEEDS
 
     stiffness = Parameter(900.0, _STIFFNESS_HELP, unit="1/s²", range=(25, 900))
     vigour = Parameter(1.0, "The share of the full motion.", range=(0, 1), applies="reset")
@@ -106,7 +109,7 @@ class Adaptive(Fixed):
         applies="reset",
     )
     memory = Parameter(
-        5.0,
+        10.0,
         "How long old data count. A sudden change clears them at once.",
         unit="s",
         range=(0.5, 30),
@@ -163,7 +166,8 @@ class Manual(Adaptive):
         return self._position, self._velocity, change / arm.TICK
 
     def _joint_speeds(self, teleop: Mapping[str, float]) -> Array:
-        twist = np.repeat([self.speed, self.turn_rate], 3) * [teleop[name] for name in _AXES]
+        sticks = [sign * teleop[name] for name, sign in _AXES.items()]
+        twist = np.repeat([self.speed, self.turn_rate], 3) * sticks
         if not twist.any():
             return np.zeros(7)
         if self._ik.pose(self._position)[0][2] < _LOWEST:

@@ -31,8 +31,8 @@
 
   <worldbody>
     <light type="directional" dir="-0.35 0.3 -1" pos="0.9 -0.6 2" diffuse="0.5 0.49 0.47"/>
-    <geom type="box" size="0.3 0.3 0.012" pos="0 0 -0.312" material="table"/>
-    <geom type="box" size="0.09 0.09 0.15" pos="-0.02 0 -0.16" material="table"/>
+    <geom type="box" size="0.22 0.22 0.012" pos="-0.02 0 -0.212" material="table"/>
+    <geom type="box" size="0.09 0.09 0.1" pos="-0.02 0 -0.11" material="table"/>
     <geom type="box" size="0.135 0.11 0.008" pos="-0.02 0 -0.008" material="steel"/>
     <geom class="tube" size="0.078" fromto="0 0 0 0 0 0.07"/>
     <geom class="tube" size="0.063" fromto="0 0 0.07 0 0 0.137"/>

@@ -22,7 +22,7 @@ from studio.identification.model_file import load_model
 from studio.identification.setup import Setup, model_setting
 from studio.physics.noise import WhiteNoise, noise_setting
 
-_TRUE_COLOUR, _ESTIMATE_COLOUR = (1.0, 0.6, 0.2, 0.6), (0.15, 0.55, 1.0, 1.0)
+_TRUE_COLOUR, _ESTIMATE_COLOUR = (1.0, 0.6, 0.2, 0.38), (0.15, 0.55, 1.0, 1.0)
 _TURN = np.linspace(0, 2 * np.pi, 29)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN), np.zeros_like(_TURN)])
 _RINGS = [np.roll(_CIRCLE, axis, axis=1) for axis in range(3)]
@@ -34,14 +34,14 @@ class Panda(Scene):
     name = "panda"
     title = "Panda"
     controllers = {"adaptive": Adaptive, "fixed": Fixed, "excite": Excite, "manual": Manual}
-    rules = (Tracking("panda-tracking", 0.005, "rad", (("parameter_error", "Parameter error"),)),)
+    rules = (Tracking("tracking", 0.015, "rad", (("parameter_error", "Parameter error"),)),)
     axes = (
         Axis("forward", "Forward", ("S", "Down"), ("W", "Up"), "-lefty"),
-        Axis("left", "Left", ("D", "Right"), ("A", "Left"), "-leftx"),
+        Axis("right", "Right", ("A", "Left"), ("D", "Right"), "leftx"),
         Axis("up", "Up", ("Q",), ("E",), "-righty"),
         Axis("roll", "Roll", ("J",), ("L",)),
         Axis("pitch", "Pitch", ("K",), ("I",)),
-        Axis("yaw", "Yaw", ("X",), ("Z",), "-rightx"),
+        Axis("yaw", "Turn right", ("Z",), ("X",), "rightx"),
     )
     signals = (Signal("payload", "SI", inertia.NAMES),)
     plots = {
@@ -50,7 +50,7 @@ class Panda(Scene):
         "signals/payload_mass": 0.0,
     }
     cameras = (
-        Camera("Three-quarter", (0.22, 0, 0.33), 2.6, 125, -14),
+        Camera("Three-quarter", (0.25, 0, 0.34), 2.55, 120, -10),
         Camera("Side", (0.22, 0, 0.33), 2.6, 90, -5),
         Camera("Follow the payload", (0, 0, 0), 1.1, 125, -14, follow=arm.PAYLOAD),
     )
@@ -106,7 +106,9 @@ class Panda(Scene):
         """What controllers know: the arm, and the payload only if it has been identified."""
         return self.mjcf() if self.model else arm.bare_mjcf()
 
-    def reset(self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator) -> None:
+    def reset(
+        self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
+    ) -> None:
         data.qpos[:] = arm.HOME
 
     def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
@@ -128,7 +130,7 @@ class Panda(Scene):
                 yield Line(place + (centre + ring * radii @ axes.T) @ turn.T, _ESTIMATE_COLOUR, 2.5)
 
     def identification(self, run: Run) -> Setup:
-        if "signals/payload" not in run or not run.rows:
+        if "sim/qpos" not in run or not run.rows:
             return Setup(arm.bare_mjcf(), (arm.PAYLOAD,))
         payloads = run["signals/payload"]
         earlier = np.flatnonzero(np.abs(payloads - payloads[-1]).max(axis=1) > 0)

@@ -26,7 +26,7 @@ class DryFriction(Effect):
     def __init__(self, plant: Plant, data: "mujoco.MjData") -> None:
         # A run's model has the last word, as the file that its plant came from is not read again.
         model = data.model
-        stored = model.numeric("dry_friction").data.tolist() if model.nnumeric else None
+        stored: Any = model.numeric("dry_friction").data.tolist() if model.nnumeric else None
         self._cf1, self._cf2 = stored or (plant.cf1, plant.cf2)
         # This runs four times a tick, and a memoryview indexes far quicker than an array.
         self._velocity: Any = memoryview(data.qvel)

@@ -16,7 +16,9 @@ def setup(run: Run, mjcf: str, plant: Plant, realistic: bool, delay: float, tick
     from studio.identification.bodies import with_inertias  # Listing scenes needs no MuJoCo.
 
     levels = zip(_JOINTS, (plant.cf1, plant.cf2), strict=True)
-    believed = with_inertias(mjcf, {}, {name: {"frictionloss": _SLIDING * cf} for name, cf in levels})
+    believed = with_inertias(
+        mjcf, {}, {name: {"frictionloss": _SLIDING * cf} for name, cf in levels}
+    )
     ideal = Setup(
         believed, _LINKS, ("viscous", "coulomb"), sharpness=FRICTION_SHARPNESS, window=0.2
     )

@@ -41,7 +41,7 @@ class Excite(Controller):
     reach = Parameter(2.0, "The widest swing.", unit="rad", range=(0, 3), applies="reset")
 
     def prepare(self, progress: Progress) -> None:
-        self._path = FourierPath.random(self.random, [self.reach], [2 * self.reach])
+        self._path = FourierPath.random(self.random, [self.reach], [3 * self.reach])
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
         angle, speed, _ = self._path.at(state.time)
@@ -66,12 +66,12 @@ class Manual(Controller):
 
 
 class Pendulum(Scene):
-    """Swing a pendulum, then identify the only two things that its motion shows."""
+    """Swing a pendulum, then identify the few things that its motion shows."""
 
     name = "pendulum"
     title = "Pendulum"
     controllers = {"excite": Excite, "manual": Manual}
-    rules = (Tracking("pendulum-tracking", 0.1, "rad"),)
+    rules = (Tracking("tracking", 0.1, "rad"),)
     axes = (Axis("torque", "Torque", ("A", "Left"), ("D", "Right"), "leftx"),)
     plots = {"state/position": 2.0, "state/velocity": 4.0, "action/sent": 2.0}
     cameras = (

@@ -82,7 +82,8 @@ class Track(_Regulated):
         time = state.time if state.time < _RAMP else _RAMP + (state.time - _RAMP) % _PERIOD
         row = round(time / TICK)
         wanted = self._flight[row]
-        return wanted.thrusts - self._gains[row // _TICKS_A_GAIN] @ self._error(state, wanted)
+        gain: Array = self._gains[row // _TICKS_A_GAIN]
+        return wanted.thrusts - gain @ self._error(state, wanted)
 
 
 class Excite(Track):
@@ -113,8 +114,9 @@ class Manual(_Regulated):
         self._thrusts = self._craft.hover().thrusts[0]
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
-        sticks = [self.speed * teleop[name] for name in ("forward", "left", "up")]
-        self._rates += _EASING * (np.array([*sticks, self.turn_rate * teleop["yaw"]]) - self._rates)
+        sticks = np.array([teleop["forward"], -teleop["right"], teleop["up"], -teleop["yaw"]])
+        wanted = sticks * (self.speed, self.speed, self.speed, self.turn_rate)
+        self._rates += _EASING * (wanted - self._rates)
         self._heading += TICK * self._rates[3]
         cosine, sine = math.cos(self._heading), math.sin(self._heading)
         facing = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
@@ -125,4 +127,4 @@ class Manual(_Regulated):
         spin = np.array([0, 0, self._rates[3]])
         error = self._error(state, Reference(self._centre, facing, velocity, spin, self._thrusts))
         error[:3], error[6:9] = error[:3] @ facing, error[6:9] @ facing  # The gain faces along x.
-        return self._thrusts - self._hover_gain @ error
+        return np.asarray(self._thrusts - self._hover_gain @ error)

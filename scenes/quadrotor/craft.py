@@ -56,8 +56,8 @@ class Craft:
         sensors, flat = state.sensors, np.empty(9)
         mujoco.mju_quat2Mat(flat, sensors["attitude"])
         rotation, spin = flat.reshape(3, 3), sensors["angular_velocity"]
-        velocity = sensors["linear_velocity"] - rotation @ (self._centre_cross @ spin)
-        return sensors["place"] + rotation @ self._centre, rotation, velocity, spin
+        velocity = state.velocity - rotation @ (self._centre_cross @ spin)
+        return state.position + rotation @ self._centre, rotation, velocity, spin
 
     def error(self, state: State, wanted: Reference) -> Array:
         centre, rotation, velocity, spin = self.sense(state)

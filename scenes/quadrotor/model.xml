@@ -16,7 +16,7 @@
     <material name="steel" rgba="0.78 0.8 0.84 1" specular="0.5"/>
     <material name="front" rgba="1 0.58 0.18 1" specular="0.4"/>
     <material name="lens" rgba="0.05 0.06 0.08 1" specular="0.8"/>
-    <material name="blur" rgba="0.62 0.7 0.82 0.3" specular="0"/>
+    <material name="blur" rgba="0.62 0.7 0.82 0.2" specular="0"/>
   </asset>
   <default>
     <geom type="cylinder" contype="0" conaffinity="0"/>
@@ -79,9 +79,7 @@
     <motor name="rotor4" site="rotor4" gear="0 0 1 0 0 0.0201"/>
   </actuator>
   <sensor>
-    <framepos name="place" objtype="site" objname="origin"/>
     <framequat name="attitude" objtype="site" objname="origin"/>
-    <framelinvel name="linear_velocity" objtype="site" objname="origin"/>
     <gyro name="angular_velocity" site="origin"/>
   </sensor>
 </mujoco>

@@ -11,7 +11,7 @@ from scenes.quadrotor import craft
 from scenes.quadrotor.controllers import Excite, Manual, Track
 from studio.contracts.drawing import Camera, Line
 from studio.contracts.effect import Effect
-from studio.contracts.robot import Actuator, Robot, Signal, State
+from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
 from studio.control.tracking import Tracking
@@ -22,9 +22,7 @@ from studio.identification.setup import Setup, model_setting
 from studio.physics.noise import NoiseLevel, WhiteNoise, noise_setting
 
 _SENSORS = (
-    Signal("place", "m", ("x", "y", "z")),
     Signal("attitude", "", ("qw", "qx", "qy", "qz")),
-    Signal("linear_velocity", "m/s", ("vx", "vy", "vz")),
     Signal("angular_velocity", "rad/s", ("wx", "wy", "wz")),
 )
 _TRAIL_SECONDS, _TRAIL_POINTS = 4.0, 120
@@ -38,26 +36,26 @@ class Quadrotor(Scene):
     name = "quadrotor"
     title = "Quadrotor"
     controllers = {"track": Track, "excite": Excite, "manual": Manual}
-    rules = (Tracking("quadrotor-tracking", 0.03, "m"),)
+    rules = (Tracking("tracking", 0.03, "m"),)
     axes = (
         Axis("forward", "Forward", ("S",), ("W",), "-righty"),
-        Axis("left", "Left", ("D",), ("A",), "-rightx"),
+        Axis("right", "Right", ("A",), ("D",), "rightx"),
         Axis("up", "Climb", ("Q", "Down"), ("E", "Up"), "-lefty"),
-        Axis("yaw", "Yaw", ("X", "Right"), ("Z", "Left"), "-leftx"),
+        Axis("yaw", "Turn right", ("Z", "Left"), ("X", "Right"), "leftx"),
     )
-    plots = {"state/place": 1.0, "state/angular_velocity": 1.0, "action/sent": 0.0}
+    plots = {"state/position": 1.0, "state/angular_velocity": 1.0, "action/sent": 4.0}
     cameras = (
         Camera("Follow", (0, 0, 0), 2.0, 25, -22, follow=craft.FRAME),
         Camera("Whole flight", (0, 0, 0.7), 3.8, 65, -20),
     )
     log_layouts = (
-        {"time": ["time"]}
+        {"time": ["time"], "state/position": ["x", "y", "z"], "state/velocity": ["vx", "vy", "vz"]}
         | {f"state/{sensor.name}": sensor.parts for sensor in _SENSORS}
         | {"action/sent": craft.ROTORS},
     )
     robot = Robot(
         "quadrotor",
-        (),
+        tuple(Joint(f"{craft.FRAME}.{axis}", "m") for axis in "xyz"),
         tuple(Actuator(name, "thrust", (0.0, craft.MOST_THRUST)) for name in craft.ROTORS),
         craft.TICK,
         _SENSORS,
@@ -70,11 +68,16 @@ class Quadrotor(Scene):
         loaded = load_model(self.model, [craft.FRAME])[0] if self.model else {}
         return _mjcf(loaded.get(craft.FRAME, craft.THETA))
 
-    def reset(self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator) -> None:
+    def reset(
+        self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
+    ) -> None:
         data.qpos[2] = craft.START_HEIGHT
 
     def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
         return [_NoisyFlight(craft.NOISE.at(self.noise), seed, data)]
+
+    def pose(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
+        data.qpos[:3] = position
 
     def draw(self, recent: Run) -> Iterable[Line]:
         for at in _GRID:
@@ -83,20 +86,21 @@ class Quadrotor(Scene):
         time = recent["time"]
         first = np.searchsorted(time, time[-1] - _TRAIL_SECONDS)
         rows = np.unique(np.linspace(first, len(time) - 1, _TRAIL_POINTS).astype(int))
-        places = recent["sim/qpos" if "sim/qpos" in recent else "state/place"][rows, :3]
+        places = recent["sim/qpos" if "sim/qpos" in recent else "state/position"][rows, :3]
         yield Line(places, (0.95, 0.5, 0.12, 1.0), fade=True)
         yield Line([places[-1], places[-1] * (1, 1, 0)], _GRID_COLOUR, 1)
 
     def identification(self, run: Run) -> Setup:
         return Setup(
             _mjcf(inertia.sphere()),
-            base=tuple(f"state/{sensor.name}" for sensor in _SENSORS),
+            attitude=tuple(f"state/{sensor.name}" for sensor in _SENSORS),
+            cutoff=4.0,
             truth=recorded_truth(run, [craft.FRAME]),
         )
 
 
 class _NoisyFlight(WhiteNoise):
-    """Reads the state itself, as MuJoCo's sensors are from before the step."""
+    """Reads the attitude and spin itself, as MuJoCo's sensors are from before the step."""
 
     def __init__(self, level: NoiseLevel, seed: int, data: mujoco.MjData) -> None:
         super().__init__(level, seed, 6)
@@ -104,10 +108,12 @@ class _NoisyFlight(WhiteNoise):
 
     def sense(self, state: State) -> None:
         pose_error, velocity_error = self.errors()
-        attitude, velocity = self._qpos[3:].copy(), self._qvel + velocity_error
+        attitude = self._qpos[3:].copy()
         mujoco.mju_quatIntegrate(attitude, pose_error[3:], 1.0)
-        readings = self._qpos[:3] + pose_error[:3], attitude, velocity[:3], velocity[3:]
-        state.sensors.update(zip((each.name for each in _SENSORS), readings, strict=True))
+        state.position += pose_error[:3]
+        state.velocity += velocity_error[:3]
+        state.sensors["attitude"] = attitude
+        state.sensors["angular_velocity"] = self._qvel[3:] + velocity_error[3:]
 
 
 def _mjcf(theta: Array) -> str:

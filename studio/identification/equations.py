@@ -15,7 +15,7 @@ from studio.identification.setup import Setup
 from studio.physics.model import CALLBACK_LOCK
 
 _CHUNK = 500  # Samples at a time, which then stay in the processor's cache.
-_OVERLAP = 4
+OVERLAP = 4  # Windows that cover each moment.
 _FEWEST_ROWS_A_WINDOW = 6
 _ROWS_A_CYCLE = 8  # What is kept after filtering, for each cycle of the cutoff.
 
@@ -25,7 +25,7 @@ class Equations:
     """Attributes:
     regressor: (groups, rows, unknowns), with the groups in order of time.
     target: (groups, rows).
-    noise: What the regressor would be if the sensors gave their noise and nothing else.
+    noise: The regressor, and then the target, if the sensors gave their noise and nothing else.
     """
 
     regressor: Array
@@ -81,8 +81,9 @@ def build_equations(
         raise BadInput(f"The recording is too short for the {kind} regressor. Record for longer.")
     rows, noise, held = map(np.concatenate, zip(*parts, strict=True))
     rows, noise = rows[held == 0], noise[held == 0]
-    regressor = np.ascontiguousarray(rows[..., :-1])
-    return Equations(regressor, regressor @ dynamics.unknowns.prior - rows[..., -1], noise[..., :-1])
+    for each in (rows, noise):
+        each[..., -1] = each[..., :-1] @ dynamics.unknowns.prior - each[..., -1]
+    return Equations(np.ascontiguousarray(rows[..., :-1]), rows[..., -1], noise)
 
 
 def _ctrl(motion: Motion) -> Array:
@@ -98,7 +99,7 @@ def _windows(time: Array, balance: Balance, window: float) -> tuple[Array, Array
     noise there pulls every mass towards zero.
     """
     window = max(window, _FEWEST_ROWS_A_WINDOW * float(np.median(np.diff(time))))
-    starts = np.arange(time[0], time[-1] - window + 1e-9, window / _OVERLAP)
+    starts = np.arange(time[0], time[-1] - window + 1e-9, window / OVERLAP)
     stored, spent = (each.reshape(len(time), -1) for each in (balance.stored, balance.spent))
     rough, spans = _roughness(time, stored), np.gradient(time)
     rows, noise = np.zeros((2, len(starts), stored.shape[1]))

@@ -44,14 +44,22 @@ class Weighted:
         seconds = time.perf_counter() - started
         return Fit(values, solved_by, self.problem.is_physical(values), seconds)
 
-    def uncertainty(self, values: Array) -> Uncertainty:
-        noise = (self._equations.noise / self._scale[:, None]).reshape(-1, len(values))
+    def uncertainty(self, fit: Fit) -> Uncertainty:
+        values = fit.values
+        noise = (self._equations.noise / self._scale[:, None]).reshape(-1, len(values) + 1)
         sizes = np.full(len(values), np.inf)
         for block in self.problem.blocks:
             theta = np.maximum(np.abs(values[block]), np.abs(self._unknowns.prior[block]))
             mass, moment = theta[0], theta[[4, 6, 9]].max()
             sizes[block] = mass, *[np.sqrt(mass * moment)] * 3, *[moment] * 6
-        return assess(*self._rows(), noise, sizes)
+        refit = None if fit.solved_by == "free" else self._refit
+        return assess(*self._rows(), noise, values, sizes, refit)
+
+    def _refit(self, rows: Array, target: Array) -> Array:
+        """By the LMI for both physical forms: they cover one set, and it is the quicker."""
+        problem = self.problem
+        other = Problem.reduced(rows, target, problem.prior, problem.bodies, problem.strength)
+        return solve(other, "lmi")[0]
 
     def _rows(self) -> tuple[Array, Array]:
         rows = self._equations.regressor / self._scale[:, None]

@@ -44,7 +44,9 @@ def load_model(
             model = mujoco.MjModel.from_xml_path(path)
         inertias = {body: read_inertia(model, body) for body in bodies}
         terms = {
-            joint: {name: float(getattr(model.joint(joint), name)[0]) for name in ATTRIBUTES.values()}
+            joint: {
+                name: float(getattr(model.joint(joint), name)[0]) for name in ATTRIBUTES.values()
+            }
             for joint in joints
         }
     except ValueError as error:

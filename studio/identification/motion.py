@@ -11,11 +11,13 @@ from recordings.errors import BadInput
 from recordings.run import Array, Run
 from studio.contracts.robot import Robot
 from studio.identification.setup import Setup
+from studio.physics.simulator import joint_addresses
 
 SHORTEST = 1.0  # Seconds of usable motion.
 _FEWEST_ROWS = 8
 _GAP = 8.0  # Usual periods.
-_STILL = 0.003  # Radians or metres of spread.
+# A robot is still if it stays within the first half of the time, and never leaves the second.
+_STILL, _SETTLING = 0.005, 0.1  # Radians or metres.
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def read_motion(
     ctrl = np.zeros((run.rows, model.nu))
     actuators = [model.actuator(each.name).id for each in robot.actuators]
     ctrl[:, model.actuator_ctrladr[actuators]] = run["action/sent"]
-    if not np.nan_to_num(ctrl).any():
+    if not ctrl.any():
         raise BadInput(
             "Its torques are all zero, and free motion gives no scale for mass. "
             "Record it under power."
@@ -75,7 +77,7 @@ def read_motion(
     steps = np.diff(time)
     gaps = (steps <= 0) | (steps > _GAP * np.nanmedian(steps))
     if gaps.any():
-        first, count = np.argmax(gaps), np.count_nonzero(gaps)
+        first, count = np.argmax(gaps), int(gaps.sum())
         notes.append(
             f"its clock has {count} gap{'s' * (count > 1)}, first one of "
             f"{steps[first]:.3f} s at {time[first]:.2f} s"
@@ -116,24 +118,28 @@ def _require_torques(run: Run, robot: Robot, model: mujoco.MjModel) -> None:
 def _coordinates(
     run: Run, robot: Robot, model: mujoco.MjModel, setup: Setup, notes: list[str]
 ) -> tuple[Array, Array]:
-    qpos, qvel = np.zeros((run.rows, model.nq)), np.zeros((run.rows, model.nv))
-    unsensed = {index: model.joint(index) for index in range(model.njnt)}
-    for path in (*setup.base, *(["state/position", "state/velocity"] if robot.joints else [])):
+    for path in ("state/position", "state/velocity", *setup.attitude):
         if path not in run:
             raise BadInput(f"It lacks {path}. Use a recording that has it.")
-    for column, joint in enumerate(unsensed.pop(model.joint(each.name).id) for each in robot.joints):
-        qpos[:, joint.qposadr[0]] = run["state/position"][:, column]
-        qvel[:, joint.dofadr[0]] = run["state/velocity"][:, column]
-    if setup.base:
-        joint = unsensed.pop(model.jnt_type.tolist().index(int(mujoco.mjtJoint.mjJNT_FREE)))
-        place, turn, velocity, spin = (run[path] for path in setup.base)
+    qpos, qvel = np.zeros((run.rows, model.nq)), np.zeros((run.rows, model.nv))
+    places = [joint_addresses(model, joint.name) for joint in robot.joints]
+    sensed = [dof for _, dof in places]
+    qpos[:, [at for at, _ in places]], qvel[:, sensed] = (
+        run["state/position"],
+        run["state/velocity"],
+    )
+    if setup.attitude:
+        free = model.joint(model.jnt_type.tolist().index(int(mujoco.mjtJoint.mjJNT_FREE)))
+        turn, spin = (run[path] for path in setup.attitude)
         # q and -q are one rotation, but a filter must not see a jump between them.
         flips = np.cumsum(np.sum(turn * np.vstack([turn[:1], turn[:-1]]), axis=1) < 0)
-        qpos[:, joint.qposadr[0] + np.arange(7)] = np.hstack([place, turn * (-1) ** flips[:, None]])
-        qvel[:, joint.dofadr[0] + np.arange(6)] = np.hstack([velocity, spin])
+        sensed += range(free.dofadr[0] + 3, free.dofadr[0] + 6)
+        qpos[:, free.qposadr[0] + np.arange(3, 7)] = turn * (-1) ** flips[:, None]
+        qvel[:, sensed[-3:]] = spin
+    unsensed = [model.joint(each) for each in np.unique(np.delete(model.dof_jntid, sensed))]
     if not unsensed:
         return qpos, qvel
-    names = ", ".join(each.name or model.body(each.bodyid[0]).name for each in unsensed.values())
+    names = ", ".join(each.name or model.body(each.bodyid[0]).name for each in unsensed)
     if "sim/qpos" not in run or run["sim/qpos"].shape != qpos.shape:
         raise BadInput(f"Nothing senses the motion of {names}. Every joint needs a sensor.")
     notes.append(f"nothing senses {names}, so the simulator's own state is used")
@@ -155,12 +161,15 @@ def _delayed(time: Array, qpos: Array, qvel: Array, ctrl: Array, setup: Setup) -
     areas = ctrl[: len(arrivals) - 1] * np.diff(arrivals)[:, None]
     impulse = np.vstack([np.zeros(ctrl.shape[1]), np.cumsum(areas, axis=0)])
     known = time >= arrivals[0]
-    return Motion(time[known], qpos[known], qvel[known], interpolate(time[known], arrivals, impulse))
+    return Motion(
+        time[known], qpos[known], qvel[known], interpolate(time[known], arrivals, impulse)
+    )
 
 
 def _require_movement(qpos: Array) -> None:
     noise = np.median(np.abs(np.diff(qpos, 2, axis=0)), axis=0) / 1.65  # As a standard deviation.
-    if np.all(qpos.std(axis=0) < _STILL + 2 * noise):
+    least, low, high, most = np.percentile(qpos, [0, 25, 75, 100], axis=0)
+    if np.all((high - low < _STILL + 3 * noise) & (most - least < _SETTLING + 8 * noise)):
         raise BadInput(
             "The robot stays still in it, which tells nothing of inertia. "
             "Record it while it moves, for instance with the excite controller."

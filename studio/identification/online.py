@@ -8,13 +8,13 @@ import numpy as np
 
 from recordings.run import Array
 from studio.identification import inertia
-from studio.identification.problem import Problem, gauss_newton
+from studio.identification.problem import Problem, fold, gauss_newton
 from studio.identification.regressors import Dynamics
 from studio.identification.unknowns import Unknowns
 from studio.physics.noise import NoiseLevel
 
 _HOP = 0.01  # Seconds between updates.
-_WINDOW = 0.12  # s
+_WINDOWS = {"momentum": 0.12, "energy": 0.24}  # s
 _SURPRISE = 7.0  # Standard deviations beyond which the body must have changed.
 _STRENGTH = 1.0
 
@@ -43,7 +43,7 @@ class OnlineEstimator:
         self._energy, self._noise, self._masses = regressor == "energy", noise, model.dof_M0
         self.theta = self._prior = unknowns.prior
         self._eta = self._anchor = inertia.to_log_cholesky(self.theta)
-        self._hop, length = max(round(_HOP / period), 1), max(round(_WINDOW / period), 4)
+        self._hop, length = max(round(_HOP / period), 1), round(_WINDOWS[regressor] / period)
         self._fade = math.exp(-self._hop * period / memory / 2)
         taper = np.sin(np.linspace(0, np.pi, length)) ** 2
         self._taper = taper / taper.sum()
@@ -80,7 +80,7 @@ class OnlineEstimator:
         return False
 
     def _forget(self) -> None:
-        self._information = np.zeros((10, 11))  # The triangular root of [Y y].
+        self._information: Array = np.zeros((10, 11))  # The triangular root of [Y y].
         self._filled, self._informed = 0, False
 
     def _store(self) -> None:
@@ -98,7 +98,7 @@ class OnlineEstimator:
             self._forget()  # The window with the change in it fits neither body, so it goes too.
             return
         stacked = np.vstack([self._fade * self._information, self._share * rows])
-        self._information, self._informed = np.linalg.qr(stacked, mode="r")[:10], True
+        self._information, self._informed = fold(stacked)[:10], True
 
     def _surprise(self, regressor: Array, target: Array) -> float:
         """By the unconstrained estimate, which never lags behind the data as η may."""
@@ -111,7 +111,8 @@ class OnlineEstimator:
     def _deviation(self) -> Array:
         """Of each row's noise, roughly, as a column."""
         noise, (_, velocity, command) = self._noise, self._samples[-1]
-        direct, stored = np.square(noise.command), (self._masses * noise.velocity) ** 2
+        direct: Array = np.square(noise.command)
+        stored = (self._masses * noise.velocity) ** 2
         if self._energy:
             direct = np.sum(direct * velocity**2 + (command * noise.velocity) ** 2, keepdims=True)
             stored = np.sum(stored * velocity**2 + (command * noise.position) ** 2, keepdims=True)

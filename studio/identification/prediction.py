@@ -38,11 +38,15 @@ class Predictions:
         places, strides = [], []
         for motion in motions:
             times = np.arange(motion.time[0] + _NEARBY, motion.time[-1] - HORIZON, _NEARBY)
-            here, there = (interpolate(at, motion.time, motion.qpos) for at in (times, times + HORIZON))
+            here, there = (
+                interpolate(at, motion.time, motion.qpos) for at in (times, times + HORIZON)
+            )
             strides += np.linalg.norm(there - here, axis=1).tolist()
             places += [(motion, row) for row in np.searchsorted(motion.time, times).tolist()]
         if not places:
-            raise BadInput(f"No stretch is long enough to predict {HORIZON:g} s. Record for longer.")
+            raise BadInput(
+                f"No stretch is long enough to predict {HORIZON:g} s. Record for longer."
+            )
         travelled = np.cumsum(strides)
         marks = (np.arange(count) + 0.5) / count * travelled[-1]
         self._starts = [_start(*places[at]) for at in np.unique(np.searchsorted(travelled, marks))]
@@ -84,7 +88,9 @@ class Predictions:
                     getattr(model.joint(joint), attribute)[0] = value
             slopes.append((self.errors(model) - now) / nudge)
         regressor = np.stack(slopes, axis=2) @ shares
-        return Equations(regressor, regressor @ values - now, np.zeros_like(regressor))
+        return Equations(
+            regressor, regressor @ values - now, np.zeros((*now.shape, len(values) + 1))
+        )
 
 
 def _largest(values: Array, base: Sequence[int]) -> Array:

@@ -11,6 +11,11 @@ _LONGEST_STEP = 1.0  # In η, where 1 is a factor of e.
 _SETTLED = 1e-6  # The gain in cost that is left, where 1 is a standard deviation squared.
 
 
+def fold(rows: Array) -> Array:
+    """The triangle of a QR: no more rows than columns, and the same sums of squares."""
+    return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
 @dataclass(frozen=True)
 class Problem:
     """Minimise ‖root·θ − target‖² + strength·d(θ, prior)². The first 10·`bodies` are inertias."""
@@ -26,7 +31,7 @@ class Problem:
         cls, rows: Array, target: Array, prior: Array, bodies: int, strength: float
     ) -> "Problem":
         """With any number of rows folded into one for each unknown."""
-        triangle = np.linalg.qr(np.column_stack([rows, target]), mode="r")[: len(prior)]
+        triangle = fold(np.column_stack([rows, target]))[: len(prior)]
         return cls(triangle[:, :-1], triangle[:, -1], prior, bodies, strength)
 
     @property
@@ -70,7 +75,7 @@ def gauss_newton(problem: Problem, eta: Array, anchor: Array, steps: int) -> tup
         jacobian = np.vstack([problem.root @ chain, pull * identity])
         solver = np.linalg.pinv(jacobian)
         step = -solver @ now
-        if np.sum((jacobian @ step) ** 2) < _SETTLED * max(1.0, now @ now):
+        if np.sum((jacobian @ step) ** 2) < _SETTLED * max(1.0, float(now @ now)):
             return eta, True
         step *= min(1.0, _LONGEST_STEP / np.abs(step).max())
         for _ in range(8):

@@ -7,6 +7,7 @@ regressor, and a last column with the quantity itself under the prior.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -19,7 +20,7 @@ _SKEW = np.array([np.cross(np.eye(3), axis) for axis in np.eye(3)]).reshape(3, 9
 
 
 def _skew(vectors: Array) -> Array:
-    return (vectors @ _SKEW).reshape(*vectors.shape, 3)
+    return np.reshape(vectors @ _SKEW, (*vectors.shape, 3))
 
 
 def _spatial_inertia(theta: Array) -> Array:
@@ -180,7 +181,7 @@ class Dynamics:
         model, data, count = self.model, self._data, len(qpos)
         inputs = data.qpos, data.qvel, data.ctrl
         product = np.empty(model.nv)
-        sources = (
+        sources: tuple[Any, ...] = (
             *(data.cdof, data.cdof_dot, data.cvel, data.cinert, data.subtree_com),
             *(data.xpos, data.xmat, product, data.qfrc_bias, data.qfrc_passive, data.qfrc_actuator),
         )

@@ -21,8 +21,8 @@ class Setup:
         mjcf: The model as believed before the fit: the prior, and all that is taken as known.
         bodies: Those to fit; by default every body that moves.
         joint_terms: Which of `JOINT_TERMS` to fit as well.
-        base: For a free joint, the channels of its position, quaternion, linear velocity in the
-            world's frame, and angular velocity in its own.
+        attitude: For a free joint, the channels of its quaternion and of its angular velocity
+            in its own frame. Its place is three of the robot's joints.
         delay_rows: How many rows late a command takes effect.
         delay: Seconds on top of that.
         differenced: The logged velocity is a backward difference, and so half a row late.
@@ -37,7 +37,7 @@ class Setup:
     mjcf: str
     bodies: tuple[str, ...] = ()
     joint_terms: tuple[str, ...] = ()
-    base: tuple[str, ...] = ()
+    attitude: tuple[str, ...] = ()
     delay_rows: int = 0
     delay: float = 0.0
     differenced: bool = False

@@ -105,7 +105,7 @@ class Study:
         weighted = self._weighted(self._equations(request.regressor, 0.2))
         weighted = self._refine(weighted, self.data.motions)
         self.fit = weighted.fit(request.form)
-        self.uncertainty: Uncertainty = weighted.uncertainty(self.fit.values)
+        self.uncertainty: Uncertainty = weighted.uncertainty(self.fit)
 
     @property
     def truth(self) -> Array | None:

@@ -1,18 +1,21 @@
 """What the motion tells of each unknown, and how exactly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.special
+from numpy.typing import NDArray
 
 from recordings.errors import BadInput
 from recordings.run import Array
+from studio.identification.problem import fold
 
 IDENTIFIED, COMBINED, WEAK, UNEXCITED = "identified", "combined", "weak", "unexcited"
 EXPLANATIONS = {
     IDENTIFIED: "identified",
     COMBINED: "only in a combination",
-    WEAK: "lost in the noise",
+    WEAK: "not determined",
     UNEXCITED: "not excited",
 }
 
@@ -49,7 +52,7 @@ def base_parameters(rows: Array) -> tuple[list[int], Array]:
     excited = np.flatnonzero(lengths > _NOTHING * lengths.max())
     if not len(excited):
         raise BadInput("This motion excites none of the unknowns. Choose others, or move more.")
-    triangle = np.linalg.qr(rows[:, excited] / lengths[excited], mode="r")
+    triangle = fold(rows[:, excited] / lengths[excited])
     chosen = _independent(triangle)
     shares = np.zeros((len(chosen), len(lengths)))
     shares[:, excited] = np.linalg.lstsq(triangle[:, chosen], triangle)[0]
@@ -57,19 +60,53 @@ def base_parameters(rows: Array) -> tuple[list[int], Array]:
     return excited[chosen].tolist(), shares * lengths / lengths[excited[chosen], None]
 
 
-def assess(rows: Array, target: Array, noise: Array, sizes: Array) -> Uncertainty:
-    """For weighted rows in order of time. An interval beyond its unknown's size says nothing."""
+def assess(
+    rows: Array,
+    target: Array,
+    noise: Array,
+    values: Array,
+    sizes: Array,
+    refit: Callable[[Array, Array], Array] | None,
+) -> Uncertainty:
+    """Judge the estimate `values` from weighted rows in order of time.
+
+    Args:
+        sizes: For each unknown, the interval beyond which nothing has been learned.
+        refit: Solves other rows as `values` were solved, if that was under constraints.
+    """
     base, shares = base_parameters(rows)
     # In these coordinates the columns are orthonormal, which keeps the jackknife well scaled.
-    back = np.linalg.inv(np.linalg.qr(rows[:, base], mode="r"))
-    widths = _jackknife(rows[:, base] @ back, target, back)
-    spoiled = _spoiled(noise[:, base] @ back, back)
+    back = np.linalg.inv(fold(rows[:, base]))
+    columns, noise_columns = rows[:, base] @ back, noise[:, base] @ back
+    plain, whole = columns.T @ target, (1 + 1e-12) * np.eye(len(base))
+    residual = target - columns @ plain
+    blocks = np.array_split(np.arange(len(rows)), min(_BLOCKS, len(rows)))
+    widths = _jackknife(
+        [
+            back @ np.linalg.solve(whole - part.T @ part, part.T @ residual[block])
+            for block in blocks
+            for part in [columns[block]]
+        ]
+    )
+    # Noise that is in both regressor and residual shifts the estimate, however long the run.
+    shift = back @ (noise_columns.T @ (noise[:, -1] - noise_columns @ plain))
+    overruled = np.abs(shares @ values - back @ plain) > 3 * widths + 1e-6 * np.abs(back @ plain)
+    spoiled = _spoiled(noise_columns, back) | (np.abs(shift) > widths) | overruled
+    spoiled |= len(rows) < 2 * len(base)
+    limits = [np.abs(weights[weights != 0]) @ sizes[weights != 0] for weights in shares]
+    spoiled |= ~(widths < limits)
+    if refit:
+        joined = np.column_stack([rows, target])
+        folded = [fold(joined[block]) for block in blocks]
+        rests = (np.vstack(folded[:at] + folded[at + 1 :]) for at in range(len(folded)))
+        constrained = _jackknife([shares @ refit(each[:, :-1], each[:, -1]) for each in rests])
+        widths = np.maximum(constrained, widths / 2)  # What rests on a bound does not move at all.
 
     status = [COMBINED if column.any() else UNEXCITED for column in shares.T]
     intervals, combinations = np.full(len(status), np.nan), []
     for index, weights, width, noisy in zip(base, shares, widths, spoiled, strict=True):
         parts = np.flatnonzero(weights).tolist()
-        if noisy or not width < np.abs(weights[parts]) @ sizes[parts]:
+        if noisy:
             status[index] = WEAK
         elif parts == [index]:
             status[index], intervals[index] = IDENTIFIED, width
@@ -91,27 +128,18 @@ def _independent(columns: Array) -> list[int]:
     return chosen
 
 
-def _jackknife(rows: Array, target: Array, back: Array) -> Array:
-    """Refit without each stretch of time in turn.
+def _jackknife(estimates: list[Array]) -> Array:
+    """Half-widths, from estimates that each leave out one stretch of time.
 
     Overlapping windows and filters make neighbouring rows share their noise, and the textbook
     formula would then claim far too much.
     """
-    residual = target - rows @ (rows.T @ target)
-    blocks = np.array_split(np.arange(len(rows)), min(_BLOCKS, len(rows)))
-    whole = (1 + 1e-12) * np.eye(rows.shape[1])
-    shifts = [
-        back @ np.linalg.solve(whole - rows[block].T @ rows[block], rows[block].T @ residual[block])
-        for block in blocks
-    ]
-    freedom = len(blocks) - 1
-    if len(rows) < 2 * rows.shape[1]:
-        return np.full(len(back), np.inf)
-    deviation = np.sqrt(freedom * np.var(shifts, axis=0))
+    freedom = len(estimates) - 1
+    deviation = np.sqrt(freedom * np.var(estimates, axis=0))
     return np.asarray(scipy.special.stdtrit(freedom, 0.975) * deviation)
 
 
-def _spoiled(noise: Array, back: Array) -> Array:
+def _spoiled(noise: Array, back: Array) -> NDArray[np.bool_]:
     """Which unknowns lie mostly along directions where noise passes for motion."""
     shares, directions = np.linalg.eigh(noise.T @ noise)
     variances = (back @ directions) ** 2

@@ -53,7 +53,7 @@ class Unknowns:
                     self.units.append(unit)
                     prior.append(getattr(joint, ATTRIBUTES[kind])[0])
         if not prior:
-            raise BadInput("There is nothing to fit. Choose a named body that moves.")
+            raise BadInput("There is nothing to fit. Choose a body that moves and has a name.")
         self.prior = np.array(prior)
 
     def __len__(self) -> int:
@@ -65,6 +65,8 @@ class Unknowns:
     def by_joint(self, values: Array) -> dict[str, dict[str, float]]:
         """Under MJCF's names for them."""
         joints: dict[str, dict[str, float]] = {}
-        for (kind, joint, _), value in zip(self.terms, values[10 * len(self.bodies) :], strict=True):
+        for (kind, joint, _), value in zip(
+            self.terms, values[10 * len(self.bodies) :], strict=True
+        ):
             joints.setdefault(joint, {})[ATTRIBUTES[kind]] = float(value)
         return joints

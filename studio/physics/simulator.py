@@ -26,6 +26,17 @@ class Diverged(Fault):
     """The integrator blew up."""
 
 
+def joint_addresses(model: mujoco.MjModel, name: str) -> tuple[int, int]:
+    """Where a robot's joint is in qpos and qvel. `NAME.x`, `.y` and `.z` place a free joint."""
+    stem, _, axis = name.rpartition(".")
+    free = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, stem) if stem else -1
+    if free >= 0 and model.jnt_type[free] == mujoco.mjtJoint.mjJNT_FREE and axis in tuple("xyz"):
+        joint, offset = model.joint(free), "xyz".index(axis)
+    else:
+        joint, offset = model.joint(name), 0
+    return int(joint.qposadr[0]) + offset, int(joint.dofadr[0]) + offset
+
+
 class Simulator:
     """Steps from the scene's start. `state` is always the latest sensed reading."""
 
@@ -43,13 +54,13 @@ class Simulator:
                 f"{model.opt.timestep:g} s. Change one of them."
             )
         try:
-            joints = [model.joint(joint.name) for joint in robot.joints]
+            joints = [joint_addresses(model, joint.name) for joint in robot.joints]
             actuators = [model.actuator(actuator.name).id for actuator in robot.actuators]
             self._sensors = {each.name: data.sensor(each.name).data for each in robot.sensors}
         except KeyError as error:
             raise BadInput(f"The robot does not match its model. {error.args[0]}") from error
-        self._position_index = np.array([joint.qposadr[0] for joint in joints], int)
-        self._velocity_index = np.array([joint.dofadr[0] for joint in joints], int)
+        self._position_index = np.array([position for position, _ in joints], int)
+        self._velocity_index = np.array([velocity for _, velocity in joints], int)
         self._control_index = model.actuator_ctrladr[actuators].tolist()
         # Each attribute of MjData builds a new array when read, which a tick cannot afford.
         self.qpos, self.qvel = data.qpos, data.qvel

@@ -1,0 +1,116 @@
+"""`teleop-studio identify`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from studio.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from studio.identification.report import Report
+
+_SHADES = " ░▒▓█"
+_WIDEST_MAP = 40
+
+
+def identify(
+    files: Annotated[list[Path], typer.Argument(help="Run files or CSV logs of one robot.")],
+    scene: Annotated[
+        str | None, typer.Option("--scene", metavar="SCENE", help="Whose robot a log is of.")
+    ] = None,
+    regressor: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help="momentum, energy, inverse-dynamics or inverse-dynamics-raw."
+        ),
+    ] = "momentum",
+    form: Annotated[
+        str, typer.Option(metavar="NAME", help="free, lmi or log-cholesky.")
+    ] = "log-cholesky",
+    body: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A body to fit; repeatable.")
+    ] = None,
+    joint_term: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Fit viscous, coulomb, armature or none; repeatable."),
+    ] = None,
+    held_out: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Check on this and do not fit it; repeatable."),
+    ] = None,
+    regularisation: Annotated[
+        float | None, typer.Option(metavar="WEIGHT", help="The pull towards the prior.")
+    ] = None,
+    delay: Annotated[
+        float | None, typer.Option(metavar="S", help="How late commands take effect.")
+    ] = None,
+    refine: Annotated[
+        bool | None, typer.Option(help="Go on to the model that best predicts the motion.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.xml", help="Save the model as MJCF and URDF.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate masses, inertias and friction from recorded motion. The files are not changed."""
+    from studio.cli.output import console, print_json, progress_bar
+    from studio.identification.report import Report
+    from studio.identification.setup import MODEL_SETTING, REGULARISATION
+    from studio.identification.study import Request, Study
+    from studio.runtime.experiment import find_scene
+
+    request = Request(
+        files,
+        held_out or (),
+        find_scene(scene) if scene else None,
+        regressor,
+        form,
+        body or None,
+        [term for term in joint_term if term != "none"] if joint_term else None,
+        REGULARISATION if regularisation is None else regularisation,
+        delay,
+        refine,
+    )
+    with progress_bar() as progress:
+        study = Study(request, progress)
+        report = Report.of(study)
+    if not as_json:
+        _print(report)  # First, so that a failure to save does not lose the results.
+    saved = [str(path) for path in study.save(save)] if save else []
+    if as_json:
+        print_json(report.as_data() | {"saved": saved})
+    elif saved:
+        console().print(f"\nSaved {' and '.join(saved)}.", soft_wrap=True)
+        if MODEL_SETTING in study.data.scene.parameters():
+            hint = f"Run on it with --set {MODEL_SETTING}={saved[0]}"
+            console().print(hint, soft_wrap=True)
+
+
+def _print(report: "Report") -> None:
+    from studio.cli.output import console, table
+    from studio.identification.report import METHOD_HEADINGS, correlations
+    from studio.identification.uncertainty import UNEXCITED
+
+    out, study = console(), report.study
+    out.print(report.headline, style="bold")
+    for remark in report.remarks:
+        out.print(remark, style="dim")
+    for caption, headings, rows, numbers_from in (
+        ("", report.estimate_headings, report.estimates(), 2),
+        (f"{report.held_out}.", ("Error", "Fitted", "Prior"), report.errors(), 1),
+        (report.methods_caption, METHOD_HEADINGS, report.method_rows(), 3),
+    ):
+        made = table(*headings, numbers_from=numbers_from)
+        for row in rows:
+            made.add_row(*row)
+        out.print(f"\n{caption}".rstrip(), made, sep="\n")
+
+    excited = [status != UNEXCITED for status in study.uncertainty.status]
+    if len(excited) <= _WIDEST_MAP and not out.options.ascii_only:
+        out.print("\nYᵀY, scaled. Solid off the diagonal: hard to tell apart. Dots: not excited.")
+        width = max(map(len, study.unknowns.names))
+        shares = correlations(study.uncertainty.gram, excited)
+        for name, line in zip(study.unknowns.names, shares.tolist(), strict=True):
+            cells = (2 * _SHADES[round(4 * each)] if each >= 0 else "· " for each in line)
+            out.print(f"{name:{width}} {''.join(cells)}", no_wrap=True)

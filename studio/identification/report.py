@@ -1,0 +1,198 @@
+"""A study's results in words and as data, the same in the window and on the command line."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from recordings.run import Array
+from studio.identification.prediction import HORIZON
+from studio.identification.study import HELD_OUT, Method, Study, Validation
+from studio.identification.uncertainty import EXPLANATIONS, IDENTIFIED
+
+REGRESSOR_TITLES = {
+    "inverse-dynamics-raw": "Inverse dynamics, raw",
+    "inverse-dynamics": "Inverse dynamics, filtered",
+    "momentum": "Momentum",
+    "energy": "Energy",
+}
+FORM_TITLES = {"free": "Unconstrained", "lmi": "LMI", "log-cholesky": "Log-Cholesky"}
+ESTIMATE_HEADINGS = ("Parameter", "Unit", "Estimate", "± 95%", "Prior", "True")
+METHOD_HEADINGS = (
+    *("Regressor", "Form", "Physical", "Euclidean", "Log-Cholesky"),
+    *("Held-out error", "Build (ms)", "Solve (ms)"),
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    study: Study
+    validation: Validation
+    methods: Sequence[Method]
+
+    @classmethod
+    def of(cls, study: Study) -> "Report":
+        return cls(study, study.validate(), study.compare())
+
+    @property
+    def headline(self) -> str:
+        study = self.study
+        known = study.uncertainty.status.count(IDENTIFIED)
+        sources = " and ".join(sorted(study.data.sources)).replace("log", "imported logs")
+        sums = len(study.uncertainty.combinations)
+        return (
+            f"{known} of {len(study.unknowns)} parameters"
+            + (f" and {sums} combination{'s' * (sums > 1)}" if sums else "")
+            + f" identified from {study.data.duration:.1f} s of {sources}"
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        study, remarks = self.study, []
+        if study.refined:
+            remarks.append(f"The estimate is refined to best predict the next {HORIZON:g} s.")
+        if study.fit.solved_by != study.request.form:
+            remarks.append("Log-Cholesky met the edge of the physical set, so the LMI solved it.")
+        if not study.fit.physical:
+            remarks.append("No real robot has these parameters. The other two forms prevent that.")
+        return remarks + study.data.notes
+
+    @property
+    def estimate_headings(self) -> Sequence[str]:
+        return ESTIMATE_HEADINGS[: 5 if self.study.truth is None else 6]
+
+    def estimates(self) -> list[list[str]]:
+        """One row an unknown, then the combinations. What is not known has words for a number."""
+        study, rows = self.study, []
+        unknowns, uncertainty = study.unknowns, study.uncertainty
+        beside = [unknowns.prior]
+        if study.truth is not None:
+            beside.append(np.append(study.truth, [math.nan] * len(unknowns.terms)))
+
+        def add(name: str, weights: dict[int, float], interval: float, status: str) -> None:
+            value, *others = (_total(weights, each) for each in (study.fit.values, *beside))
+            shown = [_figure(value, interval), _figure(interval, interval)]
+            if status != IDENTIFIED:
+                shown = [EXPLANATIONS[status], ""]
+            unit = unknowns.units[next(iter(weights))]
+            rows.append([name, unit, *shown, *(_figure(each, interval) for each in others)])
+
+        for index, name in enumerate(unknowns.names):
+            add(name, {index: 1.0}, uncertainty.intervals[index], uncertainty.status[index])
+        for each in uncertainty.combinations:
+            add(self._formula(each.weights), each.weights, each.interval, IDENTIFIED)
+        return rows
+
+    @property
+    def held_out(self) -> str:
+        if count := len(self.study.request.held_out):
+            return f"Checked on {count} held-out file{'s' * (count > 1)}"
+        return f"Checked on the last {HELD_OUT:.0%} of the data, by a fit to the rest"
+
+    def errors(self) -> list[list[str]]:
+        """Rows of what was measured, the fitted model's error and the prior's."""
+        return [
+            [what, *map(_short, pair)]
+            for what, pair in (
+                ("RMS force (N·m or N)", self.validation.force),
+                (f"RMS position after {HORIZON:g} s (rad or m)", self.validation.motion),
+            )
+        ]
+
+    @property
+    def methods_caption(self) -> str:
+        study = self.study
+        caption = f"Distances are to the {'prior' if study.truth is None else 'simulated truth'}"
+        if set(study.uncertainty.status) != {IDENTIFIED}:
+            caption += ", and include what was not identified"
+        return caption + (". No row here is refined." if study.refined else ".")
+
+    def method_rows(self) -> list[list[str]]:
+        return [
+            [
+                REGRESSOR_TITLES[each.regressor],
+                FORM_TITLES[each.form] + " → LMI" * (each.fit.solved_by != each.form),
+                "yes" if each.fit.physical else "no",
+                *map(_short, (each.euclidean, each.log_cholesky, each.held_out)),
+                f"{1e3 * each.build_seconds:.0f}",
+                f"{1e3 * each.fit.seconds:.1f}",
+            ]
+            for each in self.methods
+        ]
+
+    def as_data(self) -> dict[str, Any]:
+        study, validation = self.study, self.validation
+        unknowns, uncertainty, values = study.unknowns, study.uncertainty, study.fit.values
+        thetas = {body: theta.tolist() for body, theta in unknowns.by_body(values).items()}
+        euclidean, log_cholesky = study.distances(values)
+        columns = unknowns.names, unknowns.units, uncertainty.status, uncertainty.intervals.tolist()
+        return {
+            "scene": study.data.scene.name,
+            "regressor": study.request.regressor,
+            "form": study.request.form,
+            "solved_by": study.fit.solved_by,
+            "refined": study.refined,
+            "physical": study.fit.physical,
+            "theta": list(thetas.values())[-1] if thetas else None,
+            "bodies": thetas,
+            "parameters": [
+                {"name": name, "unit": unit, "status": status, "interval": interval}
+                | {"value": float(value) if status == IDENTIFIED else None, "prior": float(prior)}
+                for name, unit, status, interval, value, prior in zip(
+                    *columns, values, unknowns.prior, strict=True
+                )
+            ],
+            "combinations": [
+                {
+                    "weights": {unknowns.names[at]: weight for at, weight in each.weights.items()},
+                    "value": _total(each.weights, values),
+                    "interval": each.interval,
+                }
+                for each in uncertainty.combinations
+            ],
+            "gram": uncertainty.gram.tolist(),
+            "distance": {
+                "to": "prior" if study.truth is None else "truth",
+                "euclidean": euclidean,
+                "log_cholesky": log_cholesky,
+            },
+            "held_out": {
+                what: dict(zip(("fitted", "prior"), pair, strict=True))
+                for what, pair in (("force", validation.force), ("position", validation.motion))
+            },
+            "methods": [
+                {key: value for key, value in vars(each).items() if key != "fit"}
+                | {"physical": each.fit.physical, "solve_seconds": each.fit.seconds}
+                for each in self.methods
+            ],
+            "notes": self.remarks,
+        }
+
+    def _formula(self, weights: dict[int, float]) -> str:
+        first, *rest = weights
+        names = self.study.unknowns.names
+        return names[first] + "".join(
+            f" {'−' if weights[at] < 0 else '+'} {abs(weights[at]):.3g}·{names[at]}" for at in rest
+        )
+
+
+def correlations(gram: Array, excited: Sequence[bool]) -> Array:
+    """|YᵀY| with every column at unit length, so that units drop out; NaN where there is none."""
+    lengths = np.where(excited, np.sqrt(gram.diagonal()), np.nan)
+    return np.asarray(np.minimum(np.abs(gram) / np.outer(lengths, lengths), 1.0))
+
+
+def _total(weights: dict[int, float], values: Array) -> float:
+    return float(sum(weight * values[index] for index, weight in weights.items()))
+
+
+def _figure(value: float, interval: float) -> str:
+    """To the second figure of the interval, within reason."""
+    decimals = min(max(1 - math.floor(math.log10(interval)), 2), 7) if interval > 0 else 4
+    return "" if math.isnan(value) else f"{value:z.{decimals}f}"
+
+
+def _short(value: float) -> str:
+    return "n/a" if math.isnan(value) else f"{value:.4f}" if value < 10 else f"{value:.1f}"
