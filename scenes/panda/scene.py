@@ -22,7 +22,7 @@ from studio.identification.model_file import load_model
 from studio.identification.setup import Setup, model_setting
 from studio.physics.noise import WhiteNoise, noise_setting
 
-_TRUE_COLOUR, _ESTIMATE_COLOUR = (1.0, 0.6, 0.2, 0.38), (0.15, 0.55, 1.0, 1.0)
+_TRUE_COLOUR, _ESTIMATE_COLOUR = (1.0, 0.6, 0.2, 0.24), (0.0, 0.55, 1.0, 1.0)
 _TURN = np.linspace(0, 2 * np.pi, 29)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN), np.zeros_like(_TURN)])
 _RINGS = [np.roll(_CIRCLE, axis, axis=1) for axis in range(3)]
@@ -127,7 +127,7 @@ class Panda(Scene):
         if "signals/estimate" in recent and inertia.is_physical(recent["signals/estimate"][-1]):
             centre, radii, axes = inertia.ellipsoid(recent["signals/estimate"][-1])
             for ring in _RINGS:
-                yield Line(place + (centre + ring * radii @ axes.T) @ turn.T, _ESTIMATE_COLOUR, 2.5)
+                yield Line(place + (centre + ring * radii @ axes.T) @ turn.T, _ESTIMATE_COLOUR, 3)
 
     def identification(self, run: Run) -> Setup:
         if "sim/qpos" not in run or not run.rows:

@@ -26,8 +26,8 @@ class DryFriction(Effect):
     def __init__(self, plant: Plant, data: "mujoco.MjData") -> None:
         # A run's model has the last word, as the file that its plant came from is not read again.
         model = data.model
-        stored: Any = model.numeric("dry_friction").data.tolist() if model.nnumeric else None
-        self._cf1, self._cf2 = stored or (plant.cf1, plant.cf2)
+        stored = model.numeric("dry_friction").data if model.nnumeric else (plant.cf1, plant.cf2)
+        self._cf1, self._cf2 = float(stored[0]), float(stored[1])
         # This runs four times a tick, and a memoryview indexes far quicker than an array.
         self._velocity: Any = memoryview(data.qvel)
         self._force: Any = memoryview(data.qfrc_passive)

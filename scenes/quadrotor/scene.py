@@ -43,7 +43,7 @@ class Quadrotor(Scene):
         Axis("up", "Climb", ("Q", "Down"), ("E", "Up"), "-lefty"),
         Axis("yaw", "Turn right", ("Z", "Left"), ("X", "Right"), "leftx"),
     )
-    plots = {"state/position": 1.0, "state/angular_velocity": 1.0, "action/sent": 4.0}
+    plots = {"state/position": 1.0, "state/angular_velocity": 1.0, "action/sent": 0.0}
     cameras = (
         Camera("Follow", (0, 0, 0), 2.0, 25, -22, follow=craft.FRAME),
         Camera("Whole flight", (0, 0, 0.7), 3.8, 65, -20),

@@ -43,9 +43,7 @@ def solve_lmi(problem: Problem) -> Array:
     """The convex problem, with d Euclidean and the joints' terms not negative."""
     free, curvature = solve_free(problem)
     count, first_term = len(free), 10 * problem.bodies
-    # With θ = free + spread·x the cost is ‖x‖², and x is about 1, whatever the units and noise.
     reach = float(np.linalg.norm(curvature @ (_inside(problem, free, MARGIN) - free)))
-    spread = np.linalg.inv(curvature) * max(np.sqrt(reach), 1.0)
     maps, floors, cones = [], [], []
     for block in problem.blocks:
         shrink = np.linalg.inv(_shape(problem.prior[block]))
@@ -60,21 +58,26 @@ def solve_lmi(problem: Problem) -> Array:
         cones.append(clarabel.NonnegativeConeT(count - first_term))
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads = False, 1
-    limits = np.vstack(maps)
-    solution = clarabel.DefaultSolver(
-        scipy.sparse.identity(count, format="csc"),
-        np.zeros(count),
-        scipy.sparse.csc_matrix(-limits @ spread),
-        limits @ free - np.concatenate(floors),
-        cones,
-        settings,
-    ).solve()
-    if not str(solution.status).endswith("Solved"):
-        raise Fault(
-            f"The LMI solver gave up ({solution.status}). "
-            "Fit fewer bodies, or raise the regularisation."
-        )
-    return _inside(problem, free + spread @ solution.x, MARGIN / 2)  # Against its tolerance.
+    settings.tol_infeas_abs = settings.tol_infeas_rel = 1e-14  # There is always a solution.
+    limits, inverse = np.vstack(maps), np.linalg.inv(curvature)
+    # With θ = free + spread·x the cost is ‖x‖², whatever the units and the noise. The solver
+    # needs x near 1, and its size is known only to be below `reach`.
+    for power in (0.5, 1.0, 0.0, 0.75, 0.25):
+        spread = inverse * max(reach, 1.0) ** power
+        solution = clarabel.DefaultSolver(
+            scipy.sparse.identity(count, format="csc"),
+            np.zeros(count),
+            scipy.sparse.csc_matrix(-limits @ spread),
+            limits @ free - np.concatenate(floors),
+            cones,
+            settings,
+        ).solve()
+        if str(solution.status).endswith("Solved"):
+            return _inside(problem, free + spread @ solution.x, MARGIN / 2)  # Against tolerances.
+    raise Fault(
+        f"The LMI solver gave up ({solution.status}). "
+        "Fit fewer bodies, or raise the regularisation."
+    )
 
 
 def _shape(prior: Array) -> Array:

@@ -22,6 +22,8 @@ EXPLANATIONS = {
 _BLOCKS = 20
 _NOTHING = 1e-9  # A column this much shorter than the longest is rounding error.
 _DEPENDENT = 1e-6
+_FINEST = 5e-5  # Of an unknown's size. Sampling errs by about this much even without noise.
+_GROSS = 3.0  # Intervals.
 _NOISY = 0.2  # The share of a direction's excitation which, if it is noise, spoils it.
 
 
@@ -76,7 +78,7 @@ def assess(
     """
     base, shares = base_parameters(rows)
     # In these coordinates the columns are orthonormal, which keeps the jackknife well scaled.
-    back = np.linalg.inv(fold(rows[:, base]))
+    back = np.asarray(np.linalg.inv(fold(rows[:, base])), float)
     columns, noise_columns = rows[:, base] @ back, noise[:, base] @ back
     plain, whole = columns.T @ target, (1 + 1e-12) * np.eye(len(base))
     residual = target - columns @ plain
@@ -88,19 +90,23 @@ def assess(
             for part in [columns[block]]
         ]
     )
+    limits = np.array([np.abs(each[each != 0]) @ sizes[each != 0] for each in shares])
+    finest = np.where(np.isfinite(limits), _FINEST * limits, 0)
+    widths = np.maximum(widths, finest)
     # Noise that is in both regressor and residual shifts the estimate, however long the run.
     shift = back @ (noise_columns.T @ (noise[:, -1] - noise_columns @ plain))
     overruled = np.abs(shares @ values - back @ plain) > 3 * widths + 1e-6 * np.abs(back @ plain)
     spoiled = _spoiled(noise_columns, back) | (np.abs(shift) > widths) | overruled
-    spoiled |= len(rows) < 2 * len(base)
-    limits = [np.abs(weights[weights != 0]) @ sizes[weights != 0] for weights in shares]
+    # A gross shift in one unknown drags the others along.
+    spoiled |= np.any(np.abs(shift) > _GROSS * widths) or len(rows) < 2 * len(base)
     spoiled |= ~(widths < limits)
     if refit:
         joined = np.column_stack([rows, target])
         folded = [fold(joined[block]) for block in blocks]
         rests = (np.vstack(folded[:at] + folded[at + 1 :]) for at in range(len(folded)))
         constrained = _jackknife([shares @ refit(each[:, :-1], each[:, -1]) for each in rests])
-        widths = np.maximum(constrained, widths / 2)  # What rests on a bound does not move at all.
+        # What rests on a bound does not move at all, so some of the plain width stays.
+        widths = np.max([constrained, widths / 2, finest], axis=0)
 
     status = [COMBINED if column.any() else UNEXCITED for column in shares.T]
     intervals, combinations = np.full(len(status), np.nan), []

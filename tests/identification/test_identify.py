@@ -83,11 +83,24 @@ def test_what_the_motion_does_not_show_is_marked_and_has_no_number(runs, cli):
     assert "not excited" in next(line for line in lines if line.startswith("rod.m"))
 
 
-def test_noise_is_not_taken_for_motion(tmp_path):
+@pytest.mark.parametrize("scene", ["pendulum", "quadrotor"])
+def test_without_noise_every_method_works_and_the_intervals_still_hold(scene):
+    file = studio.run_trial(scene, "excite", settings={"noise": "none"}, duration=4).file
+    study = Study(Request([file]))
+    assert len(study.compare()) == 12
+    assert np.nanmax(np.abs(study.fit.values - study.truth) / study.uncertainty.intervals) < 1
+
+
+def test_noise_is_not_taken_for_motion():
     settings = {"noise": "harsh", "vigour": 0.03}
     file = studio.run_trial("panda", "excite", settings=settings, duration=3).file
     status = Study(Request([file])).uncertainty.status
     assert status[0] == "identified" and set(status[4:]) == {"weak"}
+
+
+def test_raw_differences_claim_nothing_where_noise_biases_them(runs):
+    study = Study(Request([runs["quadrotor"]], regressor="inverse-dynamics-raw"))
+    assert set(study.uncertainty.status) == {"weak"}
 
 
 def test_an_estimate_that_the_prior_dictates_is_not_called_identified(runs):
@@ -180,10 +193,11 @@ def test_position_servos_are_refused(cli):
 def test_a_scene_that_declares_nothing_is_fitted_from_its_own_model(cli, tmp_path):
     text = (FIXTURES / "slider.py").read_text().replace('"position"', '"torque"')
     text = text.replace("<position", "<motor").replace(' kp="{self.stiffness}"', "")
+    text = text.replace("<mujoco>", '<mujoco><option integrator="RK4"/>')
     text = text.replace("[self.scene.mark]", "[9 if state.time % 1 < 0.6 else -9]")
     (scene := tmp_path / "pushed.py").write_text(text.replace("<body>", '<body name="block">'))
     found = cli("identify", studio.run_trial(scene).file, "--scene", scene, "--json")
-    assert found.json["theta"][0] == pytest.approx(1.0, abs=0.02)
+    assert found.json["theta"][0] == pytest.approx(1.0, abs=0.01)
 
 
 def test_wrong_requests_name_the_remedy(runs, cli, tmp_path):
