@@ -143,6 +143,8 @@ def _differentiated(motion: Motion, cutoff: float | None) -> list[Array]:
             for each in signals
         ]
         time, kept = even, slice(edge, -edge, max(int(cycle / _ROWS_A_CYCLE), 1))
+    else:
+        signals[3] = jitter * (16 / 5) ** 0.5  # The stand-in lacks some of the faster noise.
     qpos, qvel, ctrl, jitter = signals
     spans = np.gradient(time)[:, None]
     qacc, jitter = (np.gradient(each, axis=0) / spans for each in (qvel, jitter))

@@ -49,3 +49,15 @@ def test_files_can_be_held_out_and_errors_are_shown(launch):
     tool.identify()
     user.until(lambda: tool.report)
     assert tool.report.held_out == "Checked on 1 held-out file"
+
+
+def test_the_quadrotor_flies_by_keyboard_and_gamepad(user, pad):
+    user.bench.open(TrialSpec("quadrotor", "manual"))
+    user.until(lambda: (recent := user.bench.session.recent(0)) and "state/attitude" in recent)
+    user.point_at(user.window.display.viewport)
+    user.xdotool("keydown", "d")
+    user.until(lambda: user.live("state/position", 1) < -0.2)
+    user.xdotool("keyup", "d")
+    pad.move("lefty", -1)
+    user.until(lambda: user.live("state/position", 2) > 1.2)
+    pad.unplug()
