@@ -9,7 +9,12 @@ from PySide6.QtWidgets import QWidget
 if TYPE_CHECKING:
     from widgets.window import Window
 
-TOOLS: dict[str, str] = {"Library": "widgets.library:Library"}
+TOOLS = {
+    "Library": "widgets.library:Library",
+    "Analyses": "widgets.analysis_tool:AnalysisTool",
+    "Tuning": "widgets.tuning_tool:TuningTool",
+    "Identification": "widgets.identification_tool:IdentificationTool",
+}
 """By title, a widget class that takes the main window. Each is imported when first opened."""
 
 

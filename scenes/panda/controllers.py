@@ -11,8 +11,8 @@ from scenes.panda import arm
 from studio.contracts.controller import Controller, Progress
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
-from studio.control.computed_torque import ComputedTorque
 from studio.control.fourier import FourierPath
+from studio.control.inverse_dynamics import InverseDynamics
 from studio.identification import inertia
 from studio.identification.bodies import read_inertia, write_inertia
 from studio.identification.online import OnlineEstimator
@@ -52,7 +52,7 @@ class Fixed(Controller):
     stiffness = Parameter(100.0, _STIFFNESS_HELP, unit="1/s²", range=(25, 900))
 
     def prepare(self, progress: Progress) -> None:
-        self._law = ComputedTorque(compile_model(self.scene.believed_mjcf(), {}))
+        self._law = InverseDynamics(compile_model(self.scene.believed_mjcf(), {}))
         self.estimate = read_inertia(self._law.model, arm.PAYLOAD)
         self._path = FourierPath.random(self.random, _REACH, self.speeds)
 

@@ -15,7 +15,7 @@ from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
-from studio.control.tracking import Tracking
+from studio.control.tracking_rules import Tracking
 from studio.identification import inertia
 from studio.identification.bodies import read_inertia, with_inertias, write_inertia
 from studio.identification.model_file import load_model

@@ -18,7 +18,7 @@ from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
 from studio.control.fourier import FourierPath
-from studio.control.tracking import Tracking
+from studio.control.tracking_rules import Tracking
 from studio.identification import inertia
 from studio.identification.bodies import recorded_truth, with_inertias
 from studio.identification.model_file import load_model

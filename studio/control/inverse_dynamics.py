@@ -6,7 +6,7 @@ import numpy as np
 from recordings.run import Array
 
 
-class ComputedTorque:
+class InverseDynamics:
     """Takes over `model`, which is the controller's belief and may be changed as it runs."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
