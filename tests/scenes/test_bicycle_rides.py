@@ -45,6 +45,7 @@ def test_scheduled_finishes_the_blogs_paths(path, speed):
     assert ride("scheduled", path=path, speed=speed).score.success
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("path", ["figure-eight", "slalom"])
 def test_scheduled_finishes_paths_that_it_was_not_tuned_on(path):
     assert ride("scheduled", path=path, speed=4.5).score.success
@@ -71,7 +72,7 @@ def test_scheduled_gains_are_interpolated_and_held_beyond_the_table(speed):
     assert rider.gains(speed) == pytest.approx([np.interp(speed, (3, 4, 5), row) for row in table])
 
 
-@pytest.mark.parametrize("path", ["circle", "square"])
+@pytest.mark.parametrize("path", [pytest.param("circle", marks=pytest.mark.full), "square"])
 def test_riding_slowly_pays_under_the_blogs_rules_only(path):
     slow, brisk = (ride(path=path, speed=speed) for speed in (2.5, 3))
     assert slow.score.success and slow.score.total < brisk.score.total
