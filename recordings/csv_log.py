@@ -22,7 +22,7 @@ _DELIMITERS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 ColumnNames: TypeAlias = Mapping[str, Sequence[str]]
-"""For each channel, the header's name for each of its columns. `time` comes first."""
+"""For each channel, the header's name for each of its columns. `time`, if any, comes first."""
 
 
 def read_log(path: Path, layouts: Sequence[ColumnNames]) -> tuple[ColumnNames, Array]:
@@ -56,7 +56,7 @@ def read_log(path: Path, layouts: Sequence[ColumnNames]) -> tuple[ColumnNames, A
         raise _bad(path, header_line, "there are no rows below the header", "Use a complete log")
 
     table = _numbers(path, wanted, lines, cells)
-    if len(backwards := np.flatnonzero(np.diff(table[:, 0]) < 0)):
+    if "time" in layout and len(backwards := np.flatnonzero(np.diff(table[:, 0]) < 0)):
         before, after = table[backwards[0] : backwards[0] + 2, 0]
         cause = f"time goes back from {before:g} to {after:g}"
         raise _bad(path, lines[backwards[0] + 1], cause, "Sort the rows, one run to a file")

@@ -107,7 +107,7 @@ class CourseRules(Rules):
 
 
 class BlogRules(Rules):
-    """The reward of Valentin Hartmann's program for one path, flaws included."""
+    """The reward of the blog's program for one path, flaws included."""
 
     name = "blog"
 

@@ -149,11 +149,10 @@ def make_scene(scene_class: type[Scene], settings: Mapping[str, object]) -> Scen
 
 def scene_as_recorded(scene_class: type[Scene], run: Run) -> Scene:
     """With the run's settings, but for files: a run must not make the studio read others."""
-    files = [each for each in scene_class.parameters().values() if each.kind == "file"]
     settings = dict(run.info.settings)
-    for parameter in files:
-        if settings.get(parameter.name) not in parameter.choices:
-            settings.pop(parameter.name, None)
+    for name, parameter in scene_class.parameters().items():
+        if parameter.names_file(settings.get(name)):
+            settings.pop(name, None)
     return make_scene(scene_class, settings)
 
 

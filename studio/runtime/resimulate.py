@@ -114,8 +114,7 @@ def _apply(event: Event, scene: Scene, simulator: Simulator) -> None:
     if event.kind == "push":
         simulator.push = event.data["push"] and Push(**event.data["push"])
     elif event.kind == "parameter":
-        name, value = event.data["name"], event.data["value"]
-        parameter = scene.parameters().get(name)
         # A run must not make the studio read other files.
-        if parameter and (parameter.kind != "file" or value in parameter.choices):
-            scene.configure({name: value})
+        parameter, value = scene.parameters().get(event.data["name"]), event.data["value"]
+        if parameter and not parameter.names_file(value):
+            scene.configure({parameter.name: value})
