@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recordings.run import Run
+from scenes.pendubot import identification
 from scenes.pendubot.effects import DryFriction, ImperfectEncoders, ImperfectMotors
 from scenes.pendubot.energy import EnergyShaping
 from scenes.pendubot.manual import Manual
@@ -24,6 +25,7 @@ from studio.contracts.rig import Rig, Wire
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
+from studio.identification.setup import Setup, model_setting
 
 if TYPE_CHECKING:
     import mujoco
@@ -92,10 +94,12 @@ class Pendubot(Scene):
     friction = Parameter(
         1.0, "Dry friction, as a multiple of the identified.", range=(0, 1.2), applies="rebuild"
     )
+    model = model_setting()
 
     @functools.cached_property
     def plant(self) -> Plant:
-        return Plant().with_tip_load(self.tip_load).with_friction(self.friction)
+        plant = identification.identified_plant(self.model) if self.model else Plant()
+        return plant.with_tip_load(self.tip_load).with_friction(self.friction)
 
     @property
     def robot(self) -> Robot:
@@ -130,6 +134,9 @@ class Pendubot(Scene):
         q1, q2 = state.position.tolist()
         x = plant.l1 * math.sin(q1) + plant.l2 * math.sin(q1 + q2)
         return x, plant.tip_height(q1, q2), plant.energy(q1, q2, *state.velocity.tolist())
+
+    def identification(self, run: Run) -> Setup:
+        return identification.setup(run, self.mjcf(), self.plant, self.realistic, self.delay, TICK)
 
     def draw(self, recent: Run) -> Iterable[Line]:
         plant, time = self.plant, recent["time"]
