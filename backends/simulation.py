@@ -4,13 +4,15 @@ import json
 from collections.abc import Sequence
 
 import mujoco
+import numpy as np
 
-from recordings.run import Channel
+from recordings.run import Array, Channel
 from studio.contracts.backend import Backend, Push
 from studio.contracts.robot import BRAKE_SECONDS, State
 from studio.contracts.scene import Scene
-from studio.physics.simulator import START_PATH, Diverged, Simulator
+from studio.physics.simulator import START_PATH, Diverged, Simulator, joint_addresses
 
+_HOLDING_POLE = 40.0  # rad/s
 _JOINT = mujoco.mjtJoint
 _AXES = ("x", "y", "z")
 _QUATERNION = [(f"q{axis}", "") for axis in ("w", *_AXES)]
@@ -55,7 +57,7 @@ class SimulationBackend(Backend):
         if self._stopped_at is None:
             state = self.read()
             self._action = self._simulator.robot.rest_action(state.position)
-            self._stopped_at = state.time
+            self._stopped_at, self._held = state.time, self._simulator.qpos.copy()
 
     def publish(self) -> Sequence[float]:
         return [*self._simulator.qpos.tolist(), *self._simulator.qvel.tolist()]
@@ -71,14 +73,28 @@ class SimulationBackend(Backend):
 
     def _braking(self) -> Sequence[float]:
         robot, state = self._simulator.robot, self.read()
-        if state.time - (self._stopped_at or 0.0) > BRAKE_SECONDS:
+        if robot.holds:
+            torques = self._holding_torques()
+        elif state.time - (self._stopped_at or 0.0) <= BRAKE_SECONDS:
+            torques = -robot.brake * state.velocity
+        else:
             return self._action
         action = list(self._action)
         for index, joint in enumerate(robot.driven_joints()):
             if robot.actuators[index].kind == "torque" and joint is not None:
                 low, high = robot.actuators[index].limits
-                action[index] = min(max(-robot.brake * float(state.velocity[joint]), low), high)
+                action[index] = min(max(float(torques[joint]), low), high)
         return action
+
+    def _holding_torques(self) -> Array:
+        """Stands in for an arm's joint brakes, and so may use the simulator's truth."""
+        model, data, robot = self._simulator.model, self._simulator.data, self._simulator.robot
+        places, dofs = np.array([joint_addresses(model, each.name) for each in robot.joints]).T
+        pole = min(_HOLDING_POLE, 0.2 / robot.tick)
+        wanted, force = np.zeros(model.nv), np.zeros(model.nv)
+        wanted[dofs] = pole * (pole * (self._held - data.qpos)[places] - 2 * data.qvel[dofs])
+        mujoco.mj_mulM(model, data, force, wanted)
+        return np.asarray((force + data.qfrc_bias)[dofs], float)
 
 
 def _truth_channels(model: mujoco.MjModel) -> list[Channel]:

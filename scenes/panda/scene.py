@@ -74,6 +74,7 @@ class Panda(Scene):
         ),
         arm.TICK,
         brake=40.0,
+        holds=True,
     )
 
     payload_scale = Parameter(

@@ -70,6 +70,7 @@ class Robot:
         sensors: Senses besides the encoders, each named after a sensor in the model.
         brake: How it stops. Position servos hold; torque motors damp with this gain, in
             N·m·s/rad, for `BRAKE_SECONDS` and then switch off.
+        holds: It is an arm, which in simulation a stop holds where it is instead.
         rig: Its bus and IDs, if it exists as hardware.
     """
 
@@ -80,6 +81,7 @@ class Robot:
     sensors: tuple[Signal, ...] = ()
     brake: float = 1.0
     rig: Rig | None = None
+    holds: bool = False
 
     def driven_joints(self) -> list[int | None]:
         """For each actuator, the index of its joint."""

@@ -91,6 +91,16 @@ def test_a_stopped_servo_holds_where_it_is():
     assert loop.backend.read().position[0] == pytest.approx(where, abs=1e-3)
 
 
+def test_a_stopped_arm_on_torque_motors_does_not_fall():
+    loop, _ = open_loop("panda")
+    tick(loop, 800)
+    data = loop.backend.truth()
+    where = data.qpos.copy()
+    loop.stop()
+    tick(loop, 2000)
+    assert data.qpos == pytest.approx(where, abs=0.02)
+
+
 def test_diverging_physics_is_a_fault_and_not_a_silent_reset(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     loop, notices = open_loop(FIXTURES / "slider.py", stiffness=2e6)

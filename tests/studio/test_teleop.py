@@ -4,9 +4,10 @@ import pytest
 
 from studio import Axis, BadInput
 from studio.runtime import registry
-from studio.teleop.bindings import check_keys, keyboard_axes
+from studio.teleop.bindings import SHORTCUTS, check_keys, keyboard_axes
 from studio.teleop.mixer import Mixer
 from studio.teleop.profile import GamepadProfile
+from tests.support import ROOT
 
 WALK = Axis("walk", "Walk", ("S",), ("W",), "-lefty")
 TURN = Axis("turn", "Turn", ("A",), ("D",), "leftx")
@@ -34,6 +35,11 @@ def test_no_key_has_two_meanings():
         check_keys(registry.load("scene", name).axes)
     with pytest.raises(BadInput, match="key R means both"):
         check_keys([Axis("raise", "Raise", (), ("R",))])
+
+
+def test_the_manual_lists_every_shortcut():
+    manual = (ROOT / "docs" / "window.md").read_text()
+    assert [each.key for each in SHORTCUTS if f"| {each.key} |" not in manual] == []
 
 
 def test_the_dead_zone_has_no_jump_and_remapping_is_saved():
