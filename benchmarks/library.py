@@ -6,6 +6,7 @@ import time
 import studio
 from benchmarks import compare
 from benchmarks._driven_window import open_window, until
+from recordings.inspector import Inspector
 from recordings.library import scan
 from recordings.notes import edit_notes, notes_path
 from studio.home import cache_folder
@@ -37,7 +38,8 @@ if __name__ == "__main__":
         os.link(file, copy := file.with_stem(f"{file.stem}-{number}"))
         os.link(notes_path(file), notes_path(copy))
     started = time.perf_counter()
-    scan(file.parent, cache_folder())
+    with Inspector() as inspector:
+        scan(file.parent, cache_folder(), inspector)
     first = time.perf_counter() - started
     again, searches = zip(*(time_to_open() for _ in range(3)), strict=True)
     compare(

@@ -82,7 +82,10 @@ def _summarise(path: Path) -> Entry:
 
 
 def scan(
-    folder: Path, cache: Path, progress: Callable[[float, str], None] = lambda share, text: None
+    folder: Path,
+    cache: Path,
+    inspector: Inspector,
+    progress: Callable[[float, str], None] = lambda share, text: None,
 ) -> list[Entry]:
     """Every run in `folder`, newest first. Only what has changed since the last scan is read."""
     index = cache / f"library-{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]}.json"
@@ -90,13 +93,11 @@ def scan(
     remembered = _load(index)
     known = {name: pair for name, pair in remembered.items() if pair[0] == stamps.get(name)}
     changed = sorted(stamps.keys() - known.keys(), reverse=True)
-    inspector = Inspector()
     try:
         for done, name in enumerate(changed):
             progress(done / len(changed), f"Reading run {done + 1:,} of {len(changed):,}")
             known[name] = stamps[name], read_entry(folder / name, inspector)
     finally:  # A cancelled scan is not wasted.
-        inspector.close()
         if changed or len(known) != len(remembered):
             _save(index, known)
     return sorted((entry for _, entry in known.values()), key=lambda e: e.created, reverse=True)

@@ -64,10 +64,12 @@ class Library(Panel):
         finding = row(self.search, *self.filters.values(), self.trash, spacing=8)
         finding.setStretch(0, 1)
         self.column.addLayout(finding)
-        for widget in (self.table, self.notes, self.problem, self.task_bar):
+        for widget in (self.table, self.notes, self.problem):
             self.column.addWidget(widget)
         actions = self.replay, self.compare, self.move_button, self.export
-        self.column.addLayout(row(self.summary, None, *actions))
+        bottom = row(self.summary, self.task_bar, None, *actions)  # Progress shifts nothing here.
+        bottom.setStretch(1, 1)
+        self.column.addLayout(bottom)
         self.resize(1120, 600)
         self.setAcceptDrops(True)
         self.notes.edited.connect(self._edit)
@@ -85,11 +87,12 @@ class Library(Panel):
         self._stale = self.task_bar.busy
         if self.isVisible() and not self._stale:
             folder = self._window.bench.session.folder / (TRASH if self.trash.isChecked() else "")
+            inspector = self._window.display.inspector
             self.task_bar.start(
-                lambda progress: scan(folder, cache_folder(), progress),
+                lambda progress: scan(folder, cache_folder(), inspector, progress),
                 lambda entries: self._fill(folder, entries),
             )
-            # Most scans take an instant, and a bar that flashes would shift the table.
+            # Most scans take an instant, and a bar would only flash.
             self.task_bar.hide()
             QTimer.singleShot(400, self, self._show_slow_scan)
 

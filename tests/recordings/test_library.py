@@ -35,7 +35,8 @@ def folder(tmp_path):
 
 
 def listed(folder):
-    return {entry.name: entry for entry in scan(folder, folder.parent / "cache")}
+    with Inspector() as careful:
+        return {entry.name: entry for entry in scan(folder, folder.parent / "cache", careful)}
 
 
 def edit_in_a_process(run, field, turns):

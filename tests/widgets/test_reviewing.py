@@ -141,7 +141,7 @@ def test_exporting_asks_before_replacing_and_can_be_cancelled(launch, tmp_path):
     out.write_text("earlier")
     user.click(user.window.panels.export)
     dialog = user.window.findChild(ExportDialog)
-    user.until(lambda: "front" in dialog.cameras)
+    user.until(lambda: "front" in dialog.cameras and not dialog.task_bar.busy)
 
     def choose(kind):
         dialog.format.setCurrentIndex(dialog.format.findData(kind))
@@ -149,15 +149,16 @@ def test_exporting_asks_before_replacing_and_can_be_cancelled(launch, tmp_path):
 
     dialog.out.setText(str(out.with_suffix("")))
     choose("mp4")
-    user.click(dialog.export_button)
+    dialog.export_button.click()
     user.until(lambda: "exists" in dialog.task_bar.text.text())
-    user.click(dialog.replace_button)
+    assert dialog.replace_button.isVisible()
+    dialog.replace_button.click()
     user.until(lambda: "Filming" in dialog.task_bar.text.text())
     dialog.task_bar.cancel_button.click()
     user.until(lambda: not dialog.task_bar.busy)
     assert list(out.parent.iterdir()) == [out] and out.read_text() == "earlier"
 
     choose("npz")
-    user.click(dialog.export_button)
+    dialog.export_button.click()
     user.until(lambda: "Exported" in dialog.task_bar.text.text())
     assert np.load(out.with_suffix(".npz"))["time"].shape == (5001,)
