@@ -41,6 +41,8 @@ class RunsPanel(Panel):
         self.list.setMinimumHeight(70)
         header = self.list.header()
         header.setStretchLastSection(False)
+        header.setResizeContentsPrecision(0)  # Measuring every row would slow a long day down.
+        self.list.setUniformRowHeights(True)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.list.headerItem().setTextAlignment(3, RIGHT)
@@ -76,8 +78,7 @@ class RunsPanel(Panel):
 
     def recolour(self) -> None:
         for item in self._items.values():
-            tone = TONES.get(item.text(_VERDICT_COLUMN), "muted")
-            item.setForeground(_VERDICT_COLUMN, QColor(getattr(theme.current(), tone)))
+            _colour(item)
 
     def _show(self, listed: set[Path], found: dict[Path, Entry]) -> None:
         for path in [path for path in self._items if path not in listed or path in found]:
@@ -86,7 +87,6 @@ class RunsPanel(Panel):
             self._items[path] = _item(path, entry)
             newer = sum(other.name > path.name for other in self._items)
             self.list.insertTopLevelItem(newer, self._items[path])
-        self.recolour()
         self.list.setVisible(bool(self._items))
         self._empty.setVisible(not self._items)
         self.listed.emit(bool(self._items))
@@ -109,7 +109,13 @@ def _item(path: Path, entry: Entry) -> QTreeWidgetItem:
     item.setTextAlignment(3, RIGHT)
     for column in range(len(cells)):
         item.setToolTip(column, tooltip(entry.problem or f"{entry.notes.task}\n{tip}".strip()))
+    _colour(item)
     return item
+
+
+def _colour(item: QTreeWidgetItem) -> None:
+    tone = TONES.get(item.text(_VERDICT_COLUMN), "muted")
+    item.setForeground(_VERDICT_COLUMN, QColor(getattr(theme.current(), tone)))
 
 
 def _when(created: float) -> str:
