@@ -30,6 +30,7 @@ class Controller(Configurable):
         scene: The scene, with its settings; set before `prepare`.
         seed: The run's seed; set before `prepare`.
         random: A generator made from it.
+        realtime: The loop is keeping to the wall clock, so `act` must not wait for slow work.
     """
 
     title: ClassVar[str] = ""
@@ -39,6 +40,7 @@ class Controller(Configurable):
     needs_truth: ClassVar[bool] = False
     needs_leader: ClassVar[bool] = False
     signals: tuple[Signal, ...] = ()
+    realtime = False
 
     scene: "Scene"
     seed: int

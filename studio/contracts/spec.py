@@ -14,13 +14,17 @@ from recordings.files import write_text
 
 FORMAT_VERSION = 1
 MAX_SEED = 2**63 - 1
+ROBOT_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
+LIBRARY_SUFFIXES = (".so", ".dylib", ".dll")
+IMPORTED_PREFIX = "imported-"
+"""How the name of a robot file's scene begins."""
 
 
 @dataclass(frozen=True)
 class TrialSpec:
     """What crosses to the control process, and what a teacher saves as TOML and hands out.
 
-    `scene` and `controller` are names or paths of Python files. None means the scene's default.
+    `scene` and `controller` are names or paths of users' files. None means the scene's default.
     """
 
     scene: str
@@ -53,7 +57,7 @@ class TrialSpec:
 
         content = {name: value for name, value in asdict(self).items() if value is not None}
         for name in ("scene", "controller"):
-            if is_python_file(content.get(name)):
+            if _is_users_file(content.get(name)):
                 content[name] = _relative(content[name], path.parent)
         content["settings"] = {
             key: _relative(value, path.parent) if _names_file(value, Path.cwd()) else value
@@ -85,7 +89,7 @@ class TrialSpec:
         files: dict[str, Any] = {
             name: os.path.abspath(folder / os.path.expanduser(value))
             for name in ("scene", "controller")
-            if is_python_file(value := getattr(self, name))
+            if _is_users_file(value := getattr(self, name))
         }
         settings = {
             key: os.path.abspath(folder / value) if _names_file(value, folder) else value
@@ -118,6 +122,19 @@ def make_spec(
 
 def is_python_file(name: str | None) -> bool:
     return name is not None and name.lower().endswith(".py")
+
+
+def is_robot_file(name: str | None) -> bool:
+    return name is not None and name.lower().endswith(ROBOT_SUFFIXES)
+
+
+def is_controller_file(name: str | None) -> bool:
+    """Python, or a solver that `codegen` has built."""
+    return name is not None and name.lower().endswith((".py", *LIBRARY_SUFFIXES))
+
+
+def _is_users_file(name: str | None) -> bool:
+    return is_robot_file(name) or is_controller_file(name)
 
 
 def _names_file(value: object, folder: Path) -> bool:

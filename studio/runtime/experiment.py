@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -18,9 +18,16 @@ from studio.contracts.backend import Backend
 from studio.contracts.controller import Controller, Progress, Rest
 from studio.contracts.parameter import Parameter
 from studio.contracts.scene import Scene
-from studio.contracts.spec import TrialSpec, is_python_file
+from studio.contracts.spec import TrialSpec, is_controller_file, is_python_file, is_robot_file
 from studio.runtime import registry
-from studio.runtime.user_code import explain, load_class
+from studio.runtime.user_code import explain, file_hash, load_class
+
+
+@runtime_checkable
+class BuiltFromFiles(Protocol):
+    """A scene whose model comes from users' files, and so from the run when one is opened."""
+
+    def take_run(self, run: Run) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Experiment:
 
     @classmethod
     def build(cls, spec: TrialSpec) -> "Experiment":
-        scene_class = find_scene(spec.scene)
+        scene_class = find_scene(spec.scene, spec.settings)
         scene_class.find_rules(spec.rules)
         name = spec.controller or next(iter(scene_class.controllers))
         controller_class, digest = find_controller(scene_class, name)
@@ -127,8 +134,10 @@ class Experiment:
         )
 
 
-def find_scene(name: str) -> type[Scene]:
-    """A scene by its name, or from a Python file."""
+def find_scene(name: str, settings: Mapping[str, object] | None = None) -> type[Scene]:
+    """A scene by its name, or from a Python or robot file. `settings` may shape a robot's."""
+    if is_robot_file(name):
+        return imported_scene(Path(name), settings or {})
     if not is_python_file(name):
         scene_class: type[Scene] = registry.load("scene", name)
         return scene_class
@@ -138,6 +147,11 @@ def find_scene(name: str) -> type[Scene]:
     )
     if missing:
         raise BadInput(f"The scene in {Path(name).name} lacks {', '.join(missing)}. Add that.")
+    return scene_class
+
+
+def imported_scene(source: Path | Run, settings: Mapping[str, object]) -> type[Scene]:
+    scene_class: type[Scene] = registry.load("importer", "robot")(source, settings)
     return scene_class
 
 
@@ -154,13 +168,18 @@ def scene_as_recorded(scene_class: type[Scene], run: Run) -> Scene:
     for parameter in files:
         if settings.get(parameter.name) not in parameter.choices:
             settings.pop(parameter.name, None)
-    return make_scene(scene_class, settings)
+    scene = make_scene(scene_class, settings)
+    if isinstance(scene, BuiltFromFiles):
+        scene.take_run(run)
+    return scene
 
 
 def find_controller(scene_class: type[Scene], name: str) -> tuple[type[Controller], str]:
     """The class and, for a user's file, its hash."""
     if is_python_file(name):
         return load_class(Path(name), Controller)
+    if is_controller_file(name):
+        return _controller_around(scene_class, Path(name))
     if name not in scene_class.controllers:
         valid = [*scene_class.controllers, "or a .py file"]
         raise unknown(f"controller for {scene_class.name}", name, valid)
@@ -171,7 +190,7 @@ def describe_controller(scene_class: type[Scene], name: str) -> ControllerInfo:
     controller, _ = find_controller(scene_class, name)
     return ControllerInfo(
         name,
-        Path(name).name if is_python_file(name) else controller.title or controller.__name__,
+        Path(name).name if is_controller_file(name) else controller.title or controller.__name__,
         summary(controller),
         controller.driven,
         controller.parameters(),
@@ -182,6 +201,16 @@ def describe_controller(scene_class: type[Scene], name: str) -> ControllerInfo:
 def summary(described: type) -> str:
     """The first paragraph of a class's own docstring."""
     return " ".join(inspect.cleandoc(described.__doc__ or "").split("\n\n")[0].split())
+
+
+def _controller_around(scene_class: type[Scene], file: Path) -> tuple[type[Controller], str]:
+    """The scene's first controller with a setting for such a file, set to this one."""
+    for base in scene_class.controllers.values():
+        for name, parameter in base.parameters().items():
+            if file.suffix.lower() in parameter.suffixes:
+                members = {name: replace(parameter, default=str(file)), "__doc__": base.__doc__}
+                return type(base.__name__, (base,), members), file_hash(file)
+    raise BadInput(f"No controller of {scene_class.name} runs {file.name}. Choose another scene.")
 
 
 def _make_controller(

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from recordings.errors import Fault, unknown
 
-Kind: TypeAlias = Literal["scene", "backend", "command", "device"]
+Kind: TypeAlias = Literal["scene", "backend", "command", "device", "importer"]
 
 FIRST_SCENE = "pendubot"
 """What opens when the user has not chosen."""

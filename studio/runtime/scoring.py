@@ -13,8 +13,9 @@ from recordings.run import TIME, Channel, Event, Outcome, Run, RunInfo
 from recordings.score import Score
 from studio.contracts.rules import Rules
 from studio.contracts.scene import Scene
+from studio.contracts.spec import IMPORTED_PREFIX
 from studio.runtime import registry
-from studio.runtime.experiment import find_scene, make_scene
+from studio.runtime.experiment import find_scene, imported_scene, make_scene
 from studio.runtime.user_code import explain
 
 _CLOSING_SECONDS = 60.0  # A slow disk may need this long to take the end of a journal.
@@ -84,6 +85,8 @@ def source_of(info: RunInfo) -> str:
 
 def scene_of(run: Run) -> type[Scene]:
     """By its installed name only: what a file says must never pick code to run."""
+    if run.info.scene.startswith(IMPORTED_PREFIX):
+        return imported_scene(run, {})
     if run.info.scene not in registry.names("scene"):
         raise BadInput(
             f"The run's scene, '{run.info.scene}', is not installed. "

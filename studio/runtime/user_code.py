@@ -21,10 +21,7 @@ _LIBRARY_FOLDERS = (
 
 def load_class(path: Path, base: type[T]) -> tuple[type[T], str]:
     """Run the file as it is now. Returns its last subclass of `base` and the file's SHA-256."""
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    source = _read(path)
     name = "user_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = str(path)
@@ -46,6 +43,17 @@ def load_class(path: Path, base: type[T]) -> tuple[type[T], str]:
             f"Add a class that inherits from studio.{base.__name__}."
         )
     return found[-1], hashlib.sha256(source).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    return hashlib.sha256(_read(path)).hexdigest()
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot open {path}: {error.strerror}. Check the path.") from error
 
 
 def explain(error: BaseException) -> str:

@@ -1,0 +1,1 @@
+"""Any robot from a URDF, xacro or MJCF file."""

@@ -1,0 +1,141 @@
+"""The scene of a robot file."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+from xml.etree import ElementTree
+
+import mujoco
+import numpy as np
+
+from recordings.run import Array, Run
+from scenes.imported.controllers import AXES, TOOL_SITE, CartesianTeleop, Hold, Sliders
+from scenes.imported.rules import HoldStill
+from studio.contracts.drawing import Camera, Line
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Robot, Signal, State
+from studio.contracts.scene import Scene
+from studio.contracts.spec import IMPORTED_PREFIX
+from studio.physics.importing import outfit
+from studio.physics.importing.robot_file import RobotModel, import_robot, stored_robot
+from studio.physics.importing.xml_file import add
+from studio.physics.mechanism import Mechanism
+
+_TRAIL_ROWS = 100
+
+
+def scene_from_file(source: Path | Run, settings: Mapping[str, object]) -> type[Scene]:
+    """The scene of a robot file, or of the model that a run stores. Nothing is read yet."""
+    # Which sliders there are depends on these, so the class must know them.
+    known = {key: str(settings[key]) for key in ("arguments", "packages") if key in settings}
+    if isinstance(source, Run):
+        return _scene_class(source.info.scene.removeprefix(IMPORTED_PREFIX), source, known)
+    return _scene_class(source.name.split(".")[0], source, known)
+
+
+def _scene_class(robot: str, file: Path | Run, known: Mapping[str, str]) -> type[Scene]:
+    class RobotSliders(Sliders):
+        __doc__ = Sliders.__doc__
+
+    class FileScene(ImportedRobot):
+        __doc__ = ImportedRobot.__doc__
+        name, title, source = IMPORTED_PREFIX + robot, robot, file
+        controllers = {"hold": Hold, "cartesian": CartesianTeleop, "joint": RobotSliders}
+
+        def __init__(self) -> None:
+            self.configure(known)
+
+    RobotSliders.scene_class = FileScene
+    return FileScene
+
+
+class ImportedRobot(Scene):
+    """A robot from your own file."""
+
+    source: ClassVar[Path | Run]
+    duration = 5.0
+    rules = (HoldStill(),)
+    axes = AXES
+    signals = (Signal("tool", "m", ("x", "y", "z")),)
+    plots = {"state/position": 1.6, "action/sent": 1.0, "signals/tool": 0.3}
+
+    actuators = Parameter(
+        "auto",
+        "Torque motors or position servos. Auto: servos only if the file has some.",
+        choices=("auto", "torque", "position"),
+        applies="rebuild",
+    )
+    tool = Parameter("", "The link that teleop moves. Empty: a guess.", applies="rebuild")
+    arguments = Parameter("", "For xacro: name:=value name:=value.", applies="rebuild")
+    packages = Parameter("", "Package folders, as --package gives them.", applies="rebuild")
+
+    _run: Run | None = None
+
+    def take_run(self, run: Run) -> None:
+        self._run = run
+
+    @functools.cached_property
+    def robot(self) -> Robot:
+        kind = "position" if outfit.has_servos(self._mechanism) else "torque"
+        return self._mechanism.robot(self.name, kind, outfit.TICKS[kind])
+
+    @property
+    def cameras(self) -> Sequence[Camera]:  # type: ignore[override]
+        low, high = outfit.extent(self._mechanism)
+        x, y, z = ((low + high) / 2).tolist()
+        distance = 1.9 * max(float(np.linalg.norm(high - low)), self._mechanism.reach)
+        views = {"Three-quarter": (125, -18), "From behind": (0, -30), "Side": (90, -5)}
+        return [Camera(name, (x, y, z), distance, *angles) for name, angles in views.items()]
+
+    def mjcf(self) -> str:
+        return self._model.mjcf
+
+    def assets(self) -> Mapping[str, bytes]:
+        return self._model.assets
+
+    def mechanism(self) -> Mechanism:
+        """One of the caller's own."""
+        return self._model.mechanism()
+
+    def reset(
+        self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
+    ) -> None:
+        self.pose(model, data, self._mechanism.start)
+
+    def pose(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
+        data.qpos[:] = self._mechanism.qpos(position)
+
+    def publish(self, state: State) -> Sequence[float]:
+        place: list[float] = self._mechanism.posed(state.position).site(TOOL_SITE).xpos.tolist()
+        return place
+
+    def draw(self, recent: Run) -> Iterable[Line]:
+        if "signals/tool" in recent:
+            trail = recent["signals/tool"][:: -max(recent.rows // _TRAIL_ROWS, 1)][::-1]
+            yield Line(trail, (0.1, 0.72, 0.4, 0.9), fade=True)
+
+    @functools.cached_property
+    def _mechanism(self) -> Mechanism:
+        return self.mechanism()
+
+    @functools.cached_property
+    def _model(self) -> RobotModel:
+        source = self._run or self.source
+        if isinstance(source, Run):
+            return stored_robot(source)
+        bare = import_robot(source, self.arguments, self.packages)
+        return _fitted_out(bare, self.actuators, self.tool)
+
+
+@functools.lru_cache(maxsize=2)
+def _fitted_out(bare: RobotModel, actuators: str, tool: str) -> RobotModel:
+    mechanism, root = bare.mechanism(), ElementTree.fromstring(bare.mjcf)
+    if actuators == "auto":
+        actuators = "position" if outfit.has_servos(mechanism) else "torque"
+    outfit.add_actuators(root, mechanism, actuators)
+    outfit.add_surroundings(root, mechanism)
+    looks: dict[str, Any] = {"type": "sphere", "group": "0", "rgba": "0.1 0.72 0.4 1"}
+    link = outfit.find_link(root, mechanism, tool or mechanism.tool)
+    add(link, "site", name=TOOL_SITE, pos="0 0 0", size=0.008 * mechanism.reach, **looks)
+    return RobotModel(ElementTree.tostring(root, "unicode"), bare.assets, bare.warning)

@@ -1,0 +1,1 @@
+"""URDF, xacro and MJCF files, turned into one self-contained model."""

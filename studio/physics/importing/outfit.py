@@ -1,0 +1,111 @@
+"""What a bare robot model needs to be driven and seen: actuators, a floor and light."""
+
+from xml.etree.ElementTree import Element
+
+import mujoco
+import numpy as np
+
+from recordings.errors import BadInput
+from recordings.run import Array
+from studio.physics.importing.xml_file import add, text
+from studio.physics.mechanism import Mechanism
+
+TICKS = {"torque": 0.001, "position": 0.01}
+_TIMESTEP = 0.001
+_SERVO_ERROR = {"rad": 0.02, "m": 0.002}  # At which a servo gives all that it has.
+_SERVO_RATE = 300.0  # rad/s; a gearbox's inertia keeps a real servo's resonance below this.
+_ACTUATOR_SENSORS = ("actuatorpos", "actuatorvel", "actuatorfrc")
+
+
+def has_servos(mechanism: Mechanism) -> bool:
+    """Whether the model's own actuators include position servos."""
+    return any(_own_servo(mechanism.model, joint) is not None for joint in mechanism.ids)
+
+
+def add_actuators(root: Element, mechanism: Mechanism, kind: str) -> None:
+    """One for each joint, in place of the model's own, whose limits and gains they keep."""
+    for section in root.findall("actuator"):
+        root.remove(section)
+    for section in root.findall("sensor"):
+        section[:] = [each for each in section if each.tag not in _ACTUATOR_SENSORS]
+    for key in root.findall("keyframe/key"):
+        key.attrib = {name: each for name, each in key.items() if name not in ("ctrl", "act")}
+    add(root, "option", timestep=_TIMESTEP, integrator="implicitfast")
+    section, model = add(root, "actuator"), mechanism.model
+    joints = {each.get("name"): each for each in root.findall("worldbody//joint")}
+    inertias = np.diag(mechanism.mass_matrix(mechanism.start))
+    for index, (name, effort) in enumerate(zip(mechanism.names, mechanism.efforts, strict=True)):
+        # Every attribute is spelled out, since the file's defaults would fill in the rest.
+        actuator = add(section, "general", name=name, joint=name, gear="1", dyntype="none")
+        actuator.attrib |= {"gaintype": "fixed", "gainprm": "1", "biastype": "none"}
+        actuator.attrib |= {"ctrllimited": "false", "forcelimited": "true"}
+        actuator.set("forcerange", text([-effort, effort]))
+        if kind == "torque":
+            continue
+        if (own := _own_servo(model, mechanism.ids[index])) is not None:
+            stiffness, damping = -model.actuator_biasprm[own, 1:3]
+        else:
+            stiffness = effort / _SERVO_ERROR[mechanism.units[index]]
+            inertia = max(inertias[index], stiffness / _SERVO_RATE**2)
+            damping = 2 * np.sqrt(stiffness * inertia)
+            armature = model.dof_armature[mechanism.dofs[index]] + stiffness / _SERVO_RATE**2
+            joints[name].set("armature", text(armature))
+        actuator.attrib |= {"gainprm": text(stiffness), "biastype": "affine"}
+        actuator.set("biasprm", text([0, -stiffness, -damping]))
+
+
+def add_surroundings(root: Element, mechanism: Mechanism, below: float = 0.0) -> None:
+    """Light and a floor, unless it has them. The floor is at `below`, or under the robot."""
+    model, world = mechanism.model, add(root, "worldbody")
+    low, high = extent(mechanism)
+    size = max(float(np.linalg.norm(high - low)), mechanism.reach)
+    add(root, "statistic", center=(low + high) / 2, extent=size)
+    visual = add(root, "visual")
+    add(visual, "quality", numslices="24", numstacks="6", numquads="1")
+    add(visual, "global", fovy="36")
+    add(visual, "map", znear="0.03", zfar="40")
+    if not model.nlight:
+        add(visual, "headlight", ambient=[0.4] * 3, diffuse=[0.35] * 3, specular=[0.05] * 3)
+        sun = {"dir": "-0.3 0.4 -1", "diffuse": "0.5 0.49 0.46"}
+        add(world, "light", type="directional", pos=size * np.array([0.6, -0.8, 2]), **sun)
+    if int(mujoco.mjtGeom.mjGEOM_PLANE) not in model.geom_type.tolist():
+        level, radius = min(below, low[2] - 1e-3), 0.9 * size
+        solid = {"contype": "0", "conaffinity": "1", "group": "3"}
+        add(world, "geom", type="plane", size="1 1 1", pos=[0, 0, level], **solid)
+        shown = {"contype": "0", "conaffinity": "0", "group": "0", "rgba": "0.36 0.39 0.45 1"}
+        half = 0.01 * size
+        add(world, "geom", type="cylinder", size=[radius, half], pos=[0, 0, level - half], **shown)
+
+
+def find_link(root: Element, mechanism: Mechanism, name: str) -> Element:
+    """The element of a link that moves."""
+    if not mechanism.chain(mechanism.body(name)):
+        raise BadInput(f"No joint moves the link '{name}'. Choose one further out as the tool.")
+    return next(body for body in root.iter("body") if body.get("name") == name)
+
+
+def extent(mechanism: Mechanism) -> tuple[Array, Array]:
+    """Opposite corners of a box around the robot at its start."""
+    model, data = mechanism.model, mechanism.posed(mechanism.start)
+    points = [data.xpos[1:]]
+    for geom in np.flatnonzero(model.geom_bodyid > 0):
+        turn, centre = data.geom_xmat[geom].reshape(3, 3), data.geom_xpos[geom]
+        if int(model.geom_type[geom]) == int(mujoco.mjtGeom.mjGEOM_MESH):
+            mesh = model.geom_dataid[geom]
+            first = model.mesh_vertadr[mesh]
+            points.append(centre + model.mesh_vert[first : first + model.mesh_vertnum[mesh]] @ turn.T)
+        else:
+            half = np.abs(turn) @ model.geom_aabb[geom, 3:]
+            points.append(np.array([centre - half, centre + half]))
+    everything = np.concatenate(points)
+    return everything.min(axis=0), everything.max(axis=0)
+
+
+def _own_servo(model: mujoco.MjModel, joint: int) -> int | None:
+    for index in range(model.nactuator):
+        on_joint = int(model.actuator_trntype[index]) == int(mujoco.mjtTrn.mjTRN_JOINT)
+        affine = int(model.actuator_biastype[index]) == int(mujoco.mjtBias.mjBIAS_AFFINE)
+        pulls_back = affine and model.actuator_biasprm[index, 1] < 0
+        if on_joint and pulls_back and model.actuator_trnid[index, 0] == joint:
+            return index
+    return None

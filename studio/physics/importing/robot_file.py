@@ -1,0 +1,113 @@
+"""From a robot's file to a model that stands alone."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from recordings.errors import BadInput
+from recordings.run import Run
+from studio.physics.importing.packages import Packages
+from studio.physics.importing.xacro_file import expand, uses_xacro
+from studio.physics.importing.xml_file import read_xml
+from studio.physics.mechanism import Mechanism
+from studio.physics.model import ASSETS_PATH, MJCF_PATH, compile_model, recorded_model
+
+_REMEMBERED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class RobotModel:
+    """MJCF text with the files that it names. `warning` says what is missing or was guessed."""
+
+    mjcf: str
+    assets: Mapping[str, bytes]
+    warning: str = ""
+
+    def mechanism(self) -> Mechanism:
+        return Mechanism(compile_model(self.mjcf, self.assets))
+
+
+_imported: dict[tuple[Path, str, str], tuple[RobotModel, dict[Path, int]]] = {}
+
+
+def import_robot(path: Path, arguments: str = "", packages: str = "") -> RobotModel:
+    """Read URDF, xacro or MJCF. The answer is reused until one of its files changes."""
+    key = path.absolute(), arguments, packages
+    robot, stamps = _imported.get(key, (None, {}))
+    if robot is None or stamps != _stamps(stamps):
+        robot, sources = _convert(key[0], arguments, Packages(path, packages))
+        _imported[key] = robot, _stamps([key[0], *sources])
+        for old in list(_imported)[:-_REMEMBERED]:
+            _imported.pop(old, None)
+        # The control process imports it again, on a thread, and need not repeat this.
+        if robot.warning and threading.current_thread() is threading.main_thread():
+            logging.getLogger("studio").warning("Warning: %s", robot.warning)
+    return robot
+
+
+def stored_robot(run: Run) -> RobotModel:
+    """The model that a run stores."""
+    if recorded_model(run) is None:  # This also refuses one that points outside the run.
+        raise BadInput("The run holds no model. Choose another file.")
+    files = {path: each for path, each in run.attachments.items() if path.startswith(ASSETS_PATH)}
+    assets = {path.removeprefix(ASSETS_PATH): each for path, each in files.items()}
+    return RobotModel(run.attachments[MJCF_PATH].decode(errors="replace"), assets)
+
+
+def forget_imports() -> None:
+    """So that meshes which were missing are looked for again."""
+    _imported.clear()
+
+
+def _convert(path: Path, arguments: str, packages: Packages) -> tuple[RobotModel, list[Path]]:
+    from studio.physics.importing.mjcf import MjcfGatherer
+    from studio.physics.importing.shapes import Shapes
+    from studio.physics.importing.urdf import UrdfConverter
+
+    root, sources = read_xml(path), list[Path]()
+    if uses_xacro(root):
+        root, sources = expand(path, arguments, packages)
+    notes: dict[str, list[str]] = {}
+    try:
+        if root.tag == "robot":
+            shapes = Shapes(root, packages)
+            converter = UrdfConverter(root, shapes)
+            root, notes, missing = converter.mjcf, converter.notes, shapes.missing
+            assets = shapes.finish(ElementTree.SubElement(root, "asset"))
+            sources += shapes.files
+        elif root.tag == "mujoco":
+            gatherer = MjcfGatherer(root, path, packages)
+            assets, missing, sources = gatherer.assets, gatherer.missing, sources + gatherer.sources
+        else:
+            raise BadInput(f"It starts with <{root.tag}>, not <robot> or <mujoco>. Choose another.")
+        notes = {"Meshes are missing, so simpler shapes are drawn": _by_folder(missing)} | notes
+        said = [f"{what}: {', '.join(names)}." for what, names in notes.items() if names]
+        warning = " ".join([f"{path.name}:", *said]) if said else ""
+        robot = RobotModel(ElementTree.tostring(root, "unicode"), assets, warning)
+        if not robot.mechanism().names:
+            raise BadInput(
+                "It has no joints that move. If it only defines xacro macros, "
+                "open the file that calls them."
+            )
+    except BadInput as error:
+        raise BadInput(f"{path.name}: {error}") from error
+    return robot, sources
+
+
+def _by_folder(files: Iterable[str]) -> list[str]:
+    folders: dict[str, list[str]] = {}
+    for file in files:
+        folder, slash, name = file.rpartition("/")
+        folders.setdefault(folder + slash, []).append(name)
+    return [
+        folder + (names[0] if len(names) == 1 else "{" + ", ".join(names) + "}")
+        for folder, names in folders.items()
+    ]
+
+
+def _stamps(paths: Iterable[Path]) -> dict[Path, int]:
+    return {path: os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in paths}

@@ -1,0 +1,97 @@
+"""Reading a user's XML within limits, and writing numbers into ours without loss."""
+
+import math
+from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.errors import BadInput
+from recordings.run import Array
+
+MAX_BYTES = 20 << 20
+MAX_DEPTH = 200
+MAX_ENTITY_LENGTH = 200
+
+
+def read_limited(path: Path, limit: int = MAX_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    if len(content) > limit:
+        raise BadInput(f"{path.name} is over the limit of {limit >> 20} MiB. Use a smaller file.")
+    return content
+
+
+def read_xml(path: Path) -> Element:
+    return parse_xml(read_limited(path), path.name)
+
+
+def parse_xml(content: bytes, name: str) -> Element:
+    """Prefixes stay as written: Gazebo's tags often use some that are never declared."""
+    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+    document = content.lstrip()
+    skipped = content[: len(content) - len(document)].count(b"\n")
+
+    def refuse(cause: str, remedy: str = "Mend it there.") -> BadInput:
+        return BadInput(f"{name}, line {parser.CurrentLineNumber + skipped}: {cause}. {remedy}")
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        if (depth := depth + 1) > MAX_DEPTH:
+            raise refuse(f"elements are nested more than {MAX_DEPTH} deep", "Flatten the file.")
+        builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    def declare(entity: str, is_parameter: bool, value: str | None, *source: object) -> None:
+        if is_parameter or value is None or "&" in value or len(value) > MAX_ENTITY_LENGTH:
+            raise refuse(
+                f"the entity '{entity}' is not plain text of up to {MAX_ENTITY_LENGTH} characters",
+                "Write its value out.",
+            )
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.EntityDeclHandler = declare
+    try:
+        parser.Parse(document, True)
+    except expat.ExpatError as error:
+        raise refuse(f"malformed XML ({expat.ErrorString(error.code)})") from error
+    except (LookupError, ValueError) as error:
+        raise refuse(f"its encoding is not supported ({error})", "Save it as UTF-8.") from error
+    return builder.close()
+
+
+def numbers(element: Element | None, attribute: str, *default: float) -> Array:
+    """An attribute that holds as many finite numbers as its default."""
+    if element is None or not (given := element.get(attribute, "").strip()):
+        return np.array(default, float)
+    try:
+        values = [float(word) for word in given.split()]
+    except ValueError:
+        values = []
+    if len(values) != len(default) or not all(map(math.isfinite, values)):
+        wanted = "a number" if len(default) == 1 else f"{len(default)} numbers, apart by spaces"
+        raise BadInput(f'<{element.tag} {attribute}="{given}"> must be {wanted}. Mend it there.')
+    return np.array(values)
+
+
+def number(element: Element | None, attribute: str, default: float = 0.0) -> float:
+    return float(numbers(element, attribute, default)[0])
+
+
+def add(parent: Element, tag: str, /, **attributes: str | ArrayLike) -> Element:
+    """A new last child. Numbers are written so that they read back exactly."""
+    parent.append(child := Element(tag, {key: text(each) for key, each in attributes.items()}))
+    return child
+
+
+def text(value: str | ArrayLike) -> str:
+    return value if isinstance(value, str) else " ".join(map(repr, np.ravel(value).tolist()))
