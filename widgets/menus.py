@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 
 import studio
 from recordings.errors import StudioError
+from studio.contracts.spec import ROBOT_SUFFIXES
 from studio.rendering.quality import QUALITIES
 from widgets import theme
 from widgets.tools import TOOLS
@@ -17,13 +18,18 @@ from widgets.tools import TOOLS
 if TYPE_CHECKING:
     from widgets.window import Window
 
-_OPENABLE = "Runs, logs, trials and controllers (*.h5 *.csv *.toml *.py);;All files (*)"
+_ROBOTS = " ".join(f"*{suffix}" for suffix in ROBOT_SUFFIXES)
+_OPENABLE = (
+    f"Runs, logs, trials, controllers and robots (*.h5 *.csv *.toml *.py *.so {_ROBOTS});;"
+    "All files (*)"
+)
 _KEY = QKeySequence.StandardKey
 
 
 def add_menus(window: "Window") -> None:
     file = window.menuBar().addMenu("&File")
     _add(file, "&Open…", lambda: _open(window), QKeySequence(_KEY.Open))
+    _add(file, "Open ro&bot…", lambda: _open_robot(window))
     _add(file, "Load a &controller…", lambda: window.panels.controller.browse())
     _add(file, "&Save trial settings…", lambda: _save_trial(window), QKeySequence(_KEY.Save))
     _add(file, "Show the &runs folder", lambda: window.panels.runs.show_folder())
@@ -76,6 +82,13 @@ def _open(window: "Window") -> None:
     path, _ = QFileDialog.getOpenFileName(
         window, "Open", str(window.bench.session.folder), _OPENABLE
     )
+    if path:
+        window.open_file(Path(path))
+
+
+def _open_robot(window: "Window") -> None:
+    kinds = f"URDF, xacro or MJCF ({_ROBOTS})"
+    path, _ = QFileDialog.getOpenFileName(window, "Open robot", "", kinds)
     if path:
         window.open_file(Path(path))
 

@@ -65,7 +65,9 @@ class Hold(Controller):
         if self._servos:
             # A servo makes torque only by missing its goal, so aim past it by the sag.
             still = np.zeros(len(wanted))
-            return self._setpoint + self._give * self._law.inverse_dynamics(self._setpoint, still, still)
+            return self._setpoint + self._give * self._law.inverse_dynamics(
+                self._setpoint, still, still
+            )
         return self._law.torque(state, self.stiffness, self._setpoint, self._speed, acceleration)
 
     def _steer(self, state: State, teleop: Mapping[str, float]) -> None:
@@ -85,7 +87,9 @@ class CartesianTeleop(Hold):
         super().prepare(progress)
         mechanism = self._mechanism
         self._arm = mechanism.chain(mechanism.model.site(TOOL_SITE).bodyid[0])
-        self._ik = DifferentialIk(mechanism.model, TOOL_SITE, [mechanism.names[i] for i in self._arm])
+        self._ik = DifferentialIk(
+            mechanism.model, TOOL_SITE, [mechanism.names[i] for i in self._arm]
+        )
         self._opening = np.minimum(mechanism.high - mechanism.low, 1.0)
         self._opening[self._arm] = 0
         # With fewer than six joints the tool cannot keep its bearing, so its place comes first.
@@ -108,7 +112,9 @@ class CartesianTeleop(Hold):
         goal, mechanism = self._goal + opening * self._opening, self._mechanism
         goal[self._arm] = self._ik.step(goal[self._arm], np.append(shift, turn), self._weights)
         goal = np.clip(goal, mechanism.low, mechanism.high)
-        if np.all(np.abs(goal - state.position) <= np.maximum(_LEAD, np.abs(self._goal - state.position))):
+        if np.all(
+            np.abs(goal - state.position) <= np.maximum(_LEAD, np.abs(self._goal - state.position))
+        ):
             self._goal = goal
 
 

@@ -57,7 +57,9 @@ class Mechanism:
             follower, leader = model.eq_obj1id[index], model.eq_obj2id[index]
             offset, ratio = model.eq_data[index, :2]
             here, there = model.jnt_qposadr[[follower, leader]]
-            self._spread[here] = self.coupling[model.jnt_dofadr[follower]] = ratio * self._spread[there]
+            self._spread[here] = self.coupling[model.jnt_dofadr[follower]] = (
+                ratio * self._spread[there]
+            )
             lead = self._rest[there] - model.qpos0[there]
             self._rest[here] = model.qpos0[here] + offset + ratio * lead
 
@@ -124,7 +126,9 @@ class Mechanism:
             stated = [model.jnt_actfrcrange[joint, 1]] if model.jnt_actfrclimited[joint] else []
             stated += _actuator_limits(model, joint)
             weight = 9.81 * model.body_subtreemass[model.jnt_bodyid[joint]]
-            efforts.append(min(stated, default=max(3 * weight * (unit == "m" or self.reach / 2), 1)))
+            efforts.append(
+                min(stated, default=max(3 * weight * (unit == "m" or self.reach / 2), 1))
+            )
         return np.array(efforts, float)
 
     @functools.cached_property
@@ -148,7 +152,9 @@ class Mechanism:
             )
         # A brake is applied tick by tick, and so must not reverse the lightest link within one.
         lightest = np.linalg.eigvalsh(self.mass_matrix(self.start))[0]
-        return Robot(name, tuple(joints), tuple(actuators), tick, brake=min(0.5 * lightest / tick, 5))
+        return Robot(
+            name, tuple(joints), tuple(actuators), tick, brake=min(0.5 * lightest / tick, 5)
+        )
 
     def _start(self, given: Array) -> Array:
         """As the model has it, but for joints that would be on or past the end of their range."""

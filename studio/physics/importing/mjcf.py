@@ -103,7 +103,14 @@ class MjcfGatherer:
                 add(body, "geom", type="sphere", size=1.3 * radius, **looks)
                 for end in ends:
                     if np.linalg.norm(end) > radius:
-                        add(body, "geom", type="capsule", size=radius, fromto=[0 * end, end], **looks)
+                        add(
+                            body,
+                            "geom",
+                            type="capsule",
+                            size=radius,
+                            fromto=[0 * end, end],
+                            **looks,
+                        )
 
     def _gather_others(self) -> None:
         converted = set(self.assets)

@@ -93,7 +93,9 @@ def extent(mechanism: Mechanism) -> tuple[Array, Array]:
         if int(model.geom_type[geom]) == int(mujoco.mjtGeom.mjGEOM_MESH):
             mesh = model.geom_dataid[geom]
             first = model.mesh_vertadr[mesh]
-            points.append(centre + model.mesh_vert[first : first + model.mesh_vertnum[mesh]] @ turn.T)
+            points.append(
+                centre + model.mesh_vert[first : first + model.mesh_vertnum[mesh]] @ turn.T
+            )
         else:
             half = np.abs(turn) @ model.geom_aabb[geom, 3:]
             points.append(np.array([centre - half, centre + half]))

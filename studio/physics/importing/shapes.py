@@ -58,13 +58,29 @@ class Shapes:
         colour = next(filter(None, map(self._colour, link.findall("visual"))), _PLAIN)
         if (joint := body.find("joint")) is not None and joint.get("type") == "hinge":
             end = 1.15 * radius * numbers(joint, "axis", 0, 0, 1)
-            add(body, "geom", type="cylinder", size=1.3 * radius, fromto=[-end, end], rgba=_JOINT, **_SHOWN)
+            add(
+                body,
+                "geom",
+                type="cylinder",
+                size=1.3 * radius,
+                fromto=[-end, end],
+                rgba=_JOINT,
+                **_SHOWN,
+            )
         else:
             add(body, "geom", type="sphere", size=radius, rgba=colour, **_SHOWN)
         for child in body.findall("body"):
             end = numbers(child, "pos", 0, 0, 0)
             if np.linalg.norm(end) > radius / 2:
-                add(body, "geom", type="capsule", size=radius, fromto=[0 * end, end], rgba=colour, **_SHOWN)
+                add(
+                    body,
+                    "geom",
+                    type="capsule",
+                    size=radius,
+                    fromto=[0 * end, end],
+                    rgba=colour,
+                    **_SHOWN,
+                )
 
     def finish(self, asset: Element) -> dict[str, bytes]:
         """Declare the meshes in `asset`, and return their files."""

@@ -34,10 +34,14 @@ class UrdfConverter:
             raise BadInput(f"The link '{min(loose)}' is in a loop of joints. A URDF is a tree.")
         self._sketch_bare_links()
         self._couple_mimics()
-        moving = {name: each for name, each in self._bodies.items() if each.find("joint") is not None}
+        moving = {
+            name: each for name, each in self._bodies.items() if each.find("joint") is not None
+        }
         self.notes = {
             "Impossible inertias were mended": self._mended,
-            "Missing inertias were estimated": [n for n in moving if estimate_if_massless(moving[n])],
+            "Missing inertias were estimated": [
+                n for n in moving if estimate_if_massless(moving[n])
+            ],
             "Floating and planar joints were fixed": [
                 name for name, each in self._joints.items() if each.get("type") in _WELDED[1:]
             ],
@@ -64,7 +68,9 @@ class UrdfConverter:
         if depth > MAX_DEPTH:
             raise BadInput(f"The link '{name}' is over {MAX_DEPTH} joints deep. Shorten the chain.")
         # MuJoCo has a body of that name already.
-        body = self._bodies[name] = add(parent, "body", name="world_link" if name == "world" else name)
+        body = self._bodies[name] = add(
+            parent, "body", name="world_link" if name == "world" else name
+        )
         if joint is not None:
             with _within(f"joint '{joint.get('name')}'"):
                 body.attrib |= add(Element("body"), "body", **placement(joint)).attrib

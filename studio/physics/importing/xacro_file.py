@@ -38,7 +38,9 @@ def expand(path: Path, arguments: str, packages: Packages) -> tuple[Element, lis
         try:
             expanded = xacro.process_file(str(path), mappings=mappings).toxml("utf-8")
         except Exception as error:
-            raise _explained(error, Path(xacro.filestack[-1] if xacro.filestack else path)) from error
+            raise _explained(
+                error, Path(xacro.filestack[-1] if xacro.filestack else path)
+            ) from error
         finally:
             xacro.parse, substitution_args._eval_find = originals
         sources = [Path(each) for each in xacro.all_includes]

@@ -1,0 +1,1 @@
+"""An arm that draws with a pen."""

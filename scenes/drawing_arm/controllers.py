@@ -1,0 +1,205 @@
+"""Three ways to move the pen. All end in computed torque at 1 kHz."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.errors import BadInput
+from recordings.run import Array
+from scenes.drawing_arm.pen import DOWN, TIP, PenIk
+from studio.contracts.controller import Controller, Progress
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Signal, State
+from studio.contracts.spec import LIBRARY_SUFFIXES
+from studio.contracts.teleop import Axis
+from studio.control import tracking
+from studio.control.computed_torque import ComputedTorque
+from studio.control.generated import GeneratedSolver
+from studio.control.planner import Planner
+
+if TYPE_CHECKING:
+    from scenes.drawing_arm.scene import DrawingArm
+
+AXES = (
+    Axis("right", "Pen sideways", ("A", "Left"), ("D", "Right"), "leftx"),
+    Axis("forward", "Pen forwards", ("S", "Down"), ("W", "Up"), "-lefty"),
+    Axis("up", "Pen down or up", ("Q",), ("E",), "-righty"),
+)
+_SMOOTHING = 15.0  # 1/s: how fast the target takes up the speed that is asked for.
+_LEAD = 0.02  # Metres that the target may run ahead of a pen that is blocked.
+
+
+class PenController(Controller):
+    action_kind = "torque"
+    scene: "DrawingArm"
+
+    stiffness = Parameter(
+        100.0, "The three poles of the PID's error.", unit="rad/s", range=(10, 150)
+    )
+
+    def prepare(self, progress: Progress) -> None:
+        self._mechanism = self.scene.mechanism()
+        self._law = ComputedTorque(self._mechanism)
+        self._ik = PenIk(self._mechanism, self.scene.tracking().joints, self._mechanism.start)
+
+    def reset(self, state: State) -> None:
+        self._law.reset()
+        self._setpoint = np.array([state.position, 0 * state.position, 0 * state.position])
+        self.scene.steered = None
+
+    def _follow(self, state: State) -> Array:
+        return self._law.torque(state, self.stiffness, *self._setpoint)
+
+
+class Nmpc(PenController):
+    """Plans the joints' jerk a second ahead, and follows the plan by inverse dynamics."""
+
+    title = "NMPC"
+    signals = (Signal("solves", "", ("late", "failed")), Signal("solve_time", "s"))
+
+    horizon = Parameter(
+        1.0, "How far ahead it plans.", unit="s", range=tracking.HORIZONS, applies="reset"
+    )
+    intervals = Parameter(
+        25,
+        "Steps in the horizon; it solves once a step.",
+        range=tracking.INTERVALS,
+        applies="reset",
+    )
+    control = Parameter(
+        "jerk", "What is constant within a step.", choices=tracking.CONTROL_TYPES, applies="reset"
+    )
+    track = Parameter(
+        tracking.REFERENCE_TYPES[0],
+        "Whether the pen is also kept upright.",
+        choices=tracking.REFERENCE_TYPES,
+        applies="reset",
+    )
+    max_speed = Parameter(3.0, "Of a joint.", unit="rad/s", range=(0.1, 3), applies="reset")
+    max_acceleration = Parameter(
+        20.0, "Of a joint.", unit="rad/s²", range=(1, 100), applies="reset"
+    )
+    max_jerk = Parameter(500.0, "Of a joint.", unit="rad/s³", range=(10, 2000), applies="reset")
+    solver = Parameter(
+        "",
+        "One built by codegen, which brings its own values for the settings above.",
+        suffixes=LIBRARY_SUFFIXES,
+        applies="reset",
+    )
+
+    def prepare(self, progress: Progress) -> None:
+        super().prepare(progress)
+        progress(0.3, "Building the solver")
+        solver = self._load(Path(self.solver)) if self.solver else self._build()
+        self._moved = [self._mechanism.index(joint) for joint in solver.problem.joints]
+        self.planner = Planner(solver, self._reference)
+
+    def reset(self, state: State) -> None:
+        super().reset(state)
+        self.planner.reset(state.time, state.position[self._moved])
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        self._setpoint[:, self._moved] = self.planner.setpoint(state.time, self.realtime)
+        return self._follow(state)
+
+    def publish(self) -> Sequence[float]:
+        return self.planner.late, self.planner.failed, self.planner.solve_seconds
+
+    def _build(self) -> tracking.Solver:
+        from studio.control.nmpc import CasadiSolver
+
+        problem = replace(
+            self.scene.tracking(),
+            reference_type=self.track,
+            control_type=self.control,
+            horizon=self.horizon,
+            intervals=self.intervals,
+            max_speed=self.max_speed,
+            max_acceleration=self.max_acceleration,
+            max_jerk=self.max_jerk,
+        )
+        self._origin, self._axes = np.zeros(3), np.eye(3)
+        return CasadiSolver(self._mechanism, problem)
+
+    def _load(self, path: Path) -> tracking.Solver:
+        solver, mechanism = GeneratedSolver(path), self._mechanism
+        problem, posture = solver.problem, mechanism.start.copy()
+        remedy = "Run `codegen drawing-arm` with this scene's settings."
+        if problem.end_effectors != (TIP,) or not set(problem.joints) <= set(mechanism.names):
+            raise BadInput(f"{path.name} does not steer this arm's {TIP}. {remedy}")
+        moved = [mechanism.index(joint) for joint in problem.joints]
+        posture[moved] += 0.1
+        data, root = mechanism.posed(posture), mechanism.body(problem.root_link)
+        self._origin, self._axes = data.xpos[root].copy(), data.xmat[root].reshape(3, 3).copy()
+        pen = data.site(TIP)
+        expected = (np.array([pen.xpos - self._origin, pen.xmat[2::3]]) @ self._axes).ravel()
+        outputs = solver.outputs(posture[moved])
+        if not np.allclose(outputs, expected[: len(outputs)], atol=1e-6):
+            raise BadInput(f"{path.name} was built for another arm or pen. {remedy}")
+        return solver
+
+    def _reference(self, times: Array) -> Array:
+        places = (self.scene.command(times) - self._origin) @ self._axes
+        if not self.planner.solver.problem.has_heading:
+            return places
+        return np.column_stack([places, np.tile(DOWN @ self._axes, (len(times), 1))])
+
+
+class Ik(PenController):
+    """The quick way: joint positions by inverse kinematics, with no speeds or accelerations."""
+
+    title = "Inverse kinematics"
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        goal, moved = self._setpoint[0], self._ik.indices
+        goal[moved] = self._ik.step(goal[moved], self.scene.command(state.time))
+        return self._follow(state)
+
+
+class Teleop(PenController):
+    """The axes move the pen's target, as seen from in front of the desk. Press down to draw."""
+
+    title = "Teleop"
+    driven = True
+
+    speed = Parameter(0.06, "The target's speed at full input.", unit="m/s", range=(0.01, 0.25))
+
+    def reset(self, state: State) -> None:
+        super().reset(state)
+        self._target = self._ik.kinematics.pose(state.position[self._ik.indices])[0]
+        self._velocity, self._time = np.zeros(3), state.time
+        self.scene.steered = self._target
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        elapsed, self._time = min(state.time - self._time, 0.05), state.time
+        wanted = self.speed * np.array([-teleop["forward"], teleop["right"], teleop["up"]])
+        wanted[2] = max(wanted[2], _SMOOTHING / 4 * min(self.scene.lowest - self._target[2], 0))
+        self._velocity += _SMOOTHING * elapsed * (wanted - self._velocity)
+        self._setpoint[1] = 0
+        if np.abs(self._velocity).max() > 1e-5:
+            self._move(state, elapsed)
+        return self._follow(state)
+
+    def _move(self, state: State, elapsed: float) -> None:
+        ik, (goal, speed, _) = self._ik, self._setpoint
+        before, target = goal[ik.indices], self._target + elapsed * self._velocity
+        change = ik.step(before, target) - before
+        fastest = elapsed * self._mechanism.speeds[ik.indices]
+        lead = [
+            np.linalg.norm(ik.miss(state.position[ik.indices], each)[:3])
+            for each in (target, self._target)
+        ]
+        miss = ik.miss(before + change, target)
+        # At the edge of its reach the target stops; an arm that has fallen over may right itself.
+        if np.linalg.norm(miss[:3]) > 1e-4 or lead[0] > max(_LEAD, lead[1]):
+            self._velocity[:] = 0
+            if np.linalg.norm(ik.miss(before, self._target)[3:]) < 0.01:
+                return
+        else:
+            self._target[:] = target
+        change /= max(float((np.abs(change) / fastest).max()), 1.0)
+        goal[ik.indices], speed[ik.indices] = before + change, change / elapsed
