@@ -129,7 +129,7 @@ class DrawingArm(Scene):
         x, y, z = (0.6 * (low + high) / 2 + 0.4 * self._centre).tolist()
         paper, whole = tuple(self._centre.tolist()), 1.45 * float(np.linalg.norm(high - low))
         return (
-            Camera("Three-quarter", (x, y, z), whole, 140, -27),
+            Camera("Three-quarter", (x, y, z), whole, 153, -30),
             Camera("Paper", paper, 2.9 * self.size, 180, -52),
             Camera("Side", (x, y, z), whole, 90, -5),
         )
@@ -163,7 +163,8 @@ class DrawingArm(Scene):
         self.pose(model, data, self._mechanism.start)
 
     def pose(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
-        data.qpos[:] = self._mechanism.qpos(position)
+        if len(position) == len(self._mechanism.names):  # Not the last robot's, after a switch.
+            data.qpos[:] = self._mechanism.qpos(position)
 
     def publish(self, state: State) -> Sequence[float]:
         data, paper = self._mechanism.posed(state.position), float(self._centre[2])
@@ -187,9 +188,9 @@ class DrawingArm(Scene):
         return [*nib, *target, *(nib - target), tilt, marking, drawing, progress]
 
     def draw(self, recent: Run) -> Iterable[Line]:
-        yield Line(self._on_sheet(self._guide, 0.0002), _GUIDE, 1.0)
+        yield Line(self._on_sheet(self._guide, 0.0008), _GUIDE, 1.0)
         if "signals/ink" in recent:
-            yield Line(self._on_sheet(self._ink.points(recent, self._run), 0.0005), _INK, 2.5)
+            yield Line(self._on_sheet(self._ink.points(recent, self._run), 0.0014), _INK, 2.5)
 
     def _on_sheet(self, points: Array, lift: float) -> Array:
         return np.asarray(points * [1, 1, 0] + [0, 0, self._centre[2] + lift], float)

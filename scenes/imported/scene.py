@@ -104,7 +104,8 @@ class ImportedRobot(Scene):
         self.pose(model, data, self._mechanism.start)
 
     def pose(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
-        data.qpos[:] = self._mechanism.qpos(position)
+        if len(position) == len(self._mechanism.names):  # Not the last robot's, after a switch.
+            data.qpos[:] = self._mechanism.qpos(position)
 
     def publish(self, state: State) -> Sequence[float]:
         place: list[float] = self._mechanism.posed(state.position).site(TOOL_SITE).xpos.tolist()

@@ -39,9 +39,8 @@ int nmpc_forward(const double *position, double *outputs);
  *   state        NMPC_STATES, at the first knot
  *   reference    NMPC_KNOTS rows of NMPC_REFERENCES
  *   plan         NMPC_KNOTS rows of NMPC_STATES + NMPC_CONTROLS; at first, the state in each row
- *   multipliers  the same shape; at first zeros
- * Before the next call, move the rows of plan and multipliers up by one. */
-int nmpc_step(const double *state, const double *reference, double *plan, double *multipliers);
+ * Before the next call, move the rows of plan up by one. */
+int nmpc_step(const double *state, const double *reference, double *plan);
 
 #ifdef __cplusplus
 }
@@ -64,22 +63,17 @@ CASADI_SYMBOL_EXPORT int nmpc_forward(const double *position, double *outputs) {
   return nmpc_outputs(arguments, results, 0, work, 0);
 }
 
-CASADI_SYMBOL_EXPORT int nmpc_step(
-    const double *state, const double *reference, double *plan, double *multipliers) {
-  const double *arguments[$arguments] = {state, reference, plan, multipliers};
+CASADI_SYMBOL_EXPORT int nmpc_step(const double *state, const double *reference, double *plan) {
+  const double *arguments[$arguments] = {state, reference, plan};
   double *results[$results], success = 0;
-  double *work = calloc(2 * NMPC_PLAN + $work, sizeof(double));
+  double *work = calloc(NMPC_PLAN + $work, sizeof(double));
   casadi_int *indices = calloc($indices + 1, sizeof(casadi_int));
   if (work && indices) {
     results[0] = work;
-    results[1] = work + NMPC_PLAN;
-    results[2] = &success;
-    if (nmpc_iterate(arguments, results, indices, work + 2 * NMPC_PLAN, 0)) success = 0;
+    results[1] = &success;
+    if (nmpc_iterate(arguments, results, indices, work + NMPC_PLAN, 0)) success = 0;
   }
-  if (success == 1) {
-    memcpy(plan, work, NMPC_PLAN * sizeof(double));
-    memcpy(multipliers, work + NMPC_PLAN, NMPC_PLAN * sizeof(double));
-  }
+  if (success == 1) memcpy(plan, work, NMPC_PLAN * sizeof(double));
   free(work);
   free(indices);
   return success != 1;
@@ -121,7 +115,7 @@ def find_compiler() -> list[str] | None:
 
 def build_library(compiler: list[str], source: Path, library: Path) -> None:
     with replacing(library) as scratch:
-        options = ["-O2", "-shared", "-fPIC", str(source.absolute()), "-o", str(scratch), "-lm"]
+        options = ["-O1", "-shared", "-fPIC", str(source.absolute()), "-o", str(scratch), "-lm"]
         built = subprocess.run([*compiler, *options], capture_output=True, text=True, check=False)
         if built.returncode:
             cause = " ".join(built.stderr.split())[:300] or f"status {built.returncode}"

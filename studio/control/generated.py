@@ -21,7 +21,7 @@ class GeneratedSolver:
         try:
             self._library = library = ctypes.CDLL(str(_by_content(path)))
             library.nmpc_layout.restype = ctypes.c_char_p
-            library.nmpc_step.argtypes = [_VECTOR] * 4
+            library.nmpc_step.argtypes = [_VECTOR] * 3
             library.nmpc_forward.argtypes = [_VECTOR] * 2
             self.problem = Tracking.from_json(library.nmpc_layout().decode())
         except FileNotFoundError as error:
@@ -31,12 +31,9 @@ class GeneratedSolver:
                 f"{path.name} is not a solver for this computer. Build one with `codegen`."
             ) from error
 
-    def step(
-        self, state: Array, reference: Array, plan: Array, multipliers: Array
-    ) -> tuple[Array, Array, bool]:
-        given = [np.array(each, float, order="C") for each in (state, reference, plan, multipliers)]
-        status = self._library.nmpc_step(*given)
-        return given[2], given[3], status == 0
+    def step(self, state: Array, reference: Array, plan: Array) -> Array | None:
+        given = [np.array(each, float, order="C") for each in (state, reference, plan)]
+        return None if self._library.nmpc_step(*given) else given[2]
 
     def outputs(self, position: Array) -> Array:
         outputs = np.empty(len(self.problem.layout()["reference"]))

@@ -10,7 +10,7 @@ import numpy as np
 from recordings.run import Array
 from studio.control.tracking import Solver
 
-_Answer = tuple[Array, Array, bool, float]
+_Answer = tuple[Array | None, float]
 
 
 class Planner:
@@ -34,7 +34,6 @@ class Planner:
         self._start, self._knot = now, -1
         self._plan = np.zeros(self.solver.problem.plan_shape)
         self._plan[:, : len(position)] = position
-        self._multipliers = np.zeros_like(self._plan)
         self._asked: Future[_Answer] | None = None
 
     def setpoint(self, now: float, realtime: bool) -> Array:
@@ -50,41 +49,38 @@ class Planner:
         return np.asarray(series[:, : len(row)] @ row, float)
 
     def _advance(self, knot: int) -> None:
-        asked, first = self._asked, self._knot < 0
-        self._plan, self._multipliers = self._shifted(1)
-        if asked is not None and asked.done():
-            plan, multipliers, success, self.solve_seconds = asked.result()
-            if success:
-                self._plan, self._multipliers = plan, multipliers
-            else:
+        self._plan = self._shifted(1)
+        if self._asked is not None and self._asked.done():
+            plan, self.solve_seconds = self._asked.result()
+            if plan is None:
                 self.failed += 1
-        elif not first:
+            else:
+                self._plan = plan
+        elif self._knot >= 0:
             self.late += 1
-        self._plan, self._multipliers = self._shifted(knot - self._knot - 1)
-        self._knot = knot
+        self._plan, self._knot = self._shifted(knot - self._knot - 1), knot
 
-    def _shifted(self, knots: int) -> tuple[Array, Array]:
-        count, last = len(self.solver.problem.joints), len(self._plan) - 1
-        rows = np.arange(last + 1) + knots
-        plan = self._plan[np.minimum(rows, last)]
-        plan[rows >= last, count:] *= last - knots > 0  # No plan is left: hold.
-        plan[rows > last, count:] = 0
-        return plan, self._multipliers[np.minimum(rows, last)]
+    def _shifted(self, knots: int) -> Array:
+        """The plan as it stands that many knots later, at rest from its end on."""
+        last = len(self._plan) - 1
+        rows = np.minimum(np.arange(last + 1) + knots, last)
+        plan = self._plan[rows]
+        plan[rows == last, len(self.solver.problem.joints) :] = 0
+        return np.asarray(plan, float)
 
     def _ask(self, realtime: bool) -> None:
         self._asked = None
         if self._running is not None and not self._running.done():
             return
-        arguments = (self._knot + 1, *self._shifted(1))
+        arguments = self._knot + 1, self._shifted(1)
         if realtime:
             self._asked = self._running = self._thread.submit(self._solve, *arguments)
         else:
             self._asked = Future()
             self._asked.set_result(self._solve(*arguments))
 
-    def _solve(self, knot: int, guess: Array, multipliers: Array) -> _Answer:
+    def _solve(self, knot: int, guess: Array) -> _Answer:
         problem, started = self.solver.problem, time.perf_counter()
         times = self._start + (knot + np.arange(len(guess))) * problem.period
-        state = guess[0, : -len(problem.joints)]
-        answer = self.solver.step(state, self.reference(times), guess, multipliers)
-        return *answer, time.perf_counter() - started
+        plan = self.solver.step(guess[0, : -len(problem.joints)], self.reference(times), guess)
+        return plan, time.perf_counter() - started

@@ -115,10 +115,8 @@ class Tracking:
 class Solver(Protocol):
     problem: Tracking
 
-    def step(
-        self, state: Array, reference: Array, plan: Array, multipliers: Array
-    ) -> tuple[Array, Array, bool]:
-        """Improve a plan from `state`. Returns it, its bounds' multipliers, and success."""
+    def step(self, state: Array, reference: Array, plan: Array) -> Array | None:
+        """Improve a plan from `state`. None if it finds none within the bounds."""
 
     def outputs(self, position: Array) -> Array:
         """The row of the reference that these joint positions meet exactly."""

@@ -76,7 +76,7 @@ class Mechanism:
         data, full = self.posed(position), np.zeros((self.model.nv, self.model.nv))
         mujoco.mj_fwdPosition(self.model, data)
         mujoco.mj_fullM(self.model, data, full)
-        return self.coupling.T @ full @ self.coupling
+        return np.asarray(self.coupling.T @ full @ self.coupling, float)
 
     def index(self, joint: str) -> int:
         if joint not in self.names:

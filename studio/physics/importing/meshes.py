@@ -98,7 +98,7 @@ def _collada(content: bytes) -> list[Part]:
     """As in RViz and Gazebo, the unit counts and the up axis does not: the URDF turns the mesh."""
     import collada
 
-    harmless = [collada.DaeUnsupportedError, collada.DaeBrokenRefError]
+    harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]
     document = collada.Collada(io.BytesIO(content), ignore=harmless)
     unit, parts = document.assetInfo.unitmeter or 1.0, []
     for geometry in document.scene.objects("geometry"):

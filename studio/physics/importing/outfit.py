@@ -69,12 +69,9 @@ def add_surroundings(root: Element, mechanism: Mechanism, below: float = 0.0) ->
         sun = {"dir": "-0.3 0.4 -1", "diffuse": "0.5 0.49 0.46"}
         add(world, "light", type="directional", pos=size * np.array([0.6, -0.8, 2]), **sun)
     if int(mujoco.mjtGeom.mjGEOM_PLANE) not in model.geom_type.tolist():
-        level, radius = min(below, low[2] - 1e-3), 0.9 * size
-        solid = {"contype": "0", "conaffinity": "1", "group": "3"}
-        add(world, "geom", type="plane", size="1 1 1", pos=[0, 0, level], **solid)
-        shown = {"contype": "0", "conaffinity": "0", "group": "0", "rgba": "0.36 0.39 0.45 1"}
-        half = 0.01 * size
-        add(world, "geom", type="cylinder", size=[radius, half], pos=[0, 0, level - half], **shown)
+        level = min(below, low[2] - 1e-3)
+        looks = {"contype": "0", "conaffinity": "1", "group": "0", "rgba": "0.3 0.33 0.39 1"}
+        add(world, "geom", type="plane", size=[size, size, size], pos=[0, 0, level], **looks)
 
 
 def find_link(root: Element, mechanism: Mechanism, name: str) -> Element:

@@ -62,8 +62,8 @@ class Packages:
         for folder in self._surroundings:
             yield from _within(folder, name, _BESIDE)
         for variable in ("ROS_PACKAGE_PATH", "AMENT_PREFIX_PATH"):
-            for root in filter(None, os.environ.get(variable, "").split(os.pathsep)):
-                yield from _within(Path(root), name, _IN_SEARCH_PATH)
+            for entry in filter(None, os.environ.get(variable, "").split(os.pathsep)):
+                yield from _within(Path(entry), name, _IN_SEARCH_PATH)
 
 
 def _within(root: Path, name: str, patterns: tuple[str, ...]) -> Iterator[Path]:

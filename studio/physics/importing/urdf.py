@@ -13,6 +13,7 @@ from studio.physics.importing.shapes import Shapes, placement
 from studio.physics.importing.xml_file import MAX_DEPTH, add, number, numbers
 
 _MOVING = {"revolute": "hinge", "continuous": "hinge", "prismatic": "slide"}
+_ENDLESS = 1e4
 _WELDED = ("fixed", "floating", "planar")
 
 
@@ -101,6 +102,8 @@ class UrdfConverter:
             leader, ratio, offset, seen = name, 1.0, 0.0, {name}
             with _within(f"joint '{name}'"):
                 while (mimic := moving[leader].find("mimic")) is not None:
+                    if mimic.get("joint") in self._joints.keys() - moving:
+                        break  # Its leader has been fixed, so it leads.
                     offset += ratio * number(mimic, "offset")
                     ratio *= number(mimic, "multiplier", 1.0)
                     if (leader := mimic.get("joint", "")) not in moving:
@@ -125,6 +128,8 @@ def _add_joint(body: Element, joint: Element) -> None:
     if not axis.any():
         raise BadInput('Its axis has no direction. Give it one, such as xyz="0 0 1".')
     limit, dynamics = joint.find("limit"), joint.find("dynamics")
+    if limit is not None:
+        limit.attrib = {key: each for key, each in limit.items() if "inf" not in each.lower()}
     attributes: dict[str, Any] = {
         "axis": axis / np.linalg.norm(axis),
         "damping": max(number(dynamics, "damping"), 0.0),
@@ -132,7 +137,8 @@ def _add_joint(body: Element, joint: Element) -> None:
         "user": max(number(limit, "velocity"), 0.0),
     }
     low, high = number(limit, "lower"), number(limit, "upper")
-    if kind != "continuous" and low != high:  # CAD exporters write 0 to 0 for "not filled in".
+    # CAD exporters write 0 to 0 for "not filled in", and some write 1e16 for "none".
+    if kind != "continuous" and 0 < abs(high - low) < _ENDLESS:
         attributes["range"] = sorted([low, high])
     if (effort := number(limit, "effort")) > 0:
         attributes["actuatorfrcrange"] = [-effort, effort]

@@ -20,8 +20,10 @@ class XacroFailed(BadInput):
 
 def uses_xacro(root: Element) -> bool:
     """Whatever the file is called: macros often live in a `.urdf`."""
+    declared = "xmlns:xacro" in root.attrib
     return any(
-        element.tag.startswith("xacro:") or any("${" in each for each in element.attrib.values())
+        element.tag.startswith("xacro:")
+        or (declared and any("${" in each for each in element.attrib.values()))
         for element in root.iter()
     )
 
