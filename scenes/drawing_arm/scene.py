@@ -179,13 +179,14 @@ class DrawingArm(Scene):
             target, drawing = self.command(state.time), self._path.at(state.time)[3]
         else:
             target, drawing = self.steered.copy(), 0.0
+        error = [*(nib - target)[:2], tip[2] - target[2]]  # In z, of the spring's compression.
         if self.contact:
             target[2] = max(target[2], paper)
         # By depth, not by contact, which a sliding nib loses for a step now and then.
         marking = depth > 0 if self.contact else abs(depth) < TOLERANCE
         tilt = math.atan2(math.hypot(axis[0], axis[1]), -axis[2])
         progress = min(state.time / self._path.duration + 1e-9, 1.0) * (self.steered is None)
-        return [*nib, *target, *(nib - target), tilt, marking, drawing, progress]
+        return [*nib, *target, *error, tilt, marking, drawing, progress]
 
     def draw(self, recent: Run) -> Iterable[Line]:
         yield Line(self._on_sheet(self._guide, 0.0008), _GUIDE, 1.0)

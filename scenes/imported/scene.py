@@ -17,6 +17,7 @@ from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.spec import IMPORTED_PREFIX
+from studio.control.tracking import Tracking
 from studio.physics.importing import outfit
 from studio.physics.importing.robot_file import RobotModel, import_robot, stored_robot
 from studio.physics.importing.xml_file import add
@@ -97,6 +98,9 @@ class ImportedRobot(Scene):
     def mechanism(self) -> Mechanism:
         """One of the caller's own."""
         return self._model.mechanism()
+
+    def tracking(self) -> Tracking:
+        return Tracking((self.tool or self._mechanism.tool,))
 
     def reset(
         self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator

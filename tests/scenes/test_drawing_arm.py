@@ -113,6 +113,25 @@ def test_teleop_presses_draws_and_stops_at_the_edge_of_reach():
     assert 0.3 < far[1] < 0.7 and error < 5e-3 and not notices
 
 
+def test_after_a_stop_the_fallen_arm_can_be_driven_again():
+    loop, notices = open_loop("drawing-arm", "teleop")
+    loop.stop()
+    tick(loop, 1500)
+    fallen = loop.backend.truth().site("pen_tip").xpos.copy()
+    loop.clear_stop()
+    loop.mixer.update("keys", {"up": 1.0}, 0.0)
+    tick(loop, 1500)
+    assert not notices and loop.backend.truth().site("pen_tip").xpos[2] > fallen[2] + 0.02
+
+
+@full
+def test_in_real_time_it_plans_on_a_thread_and_finishes():
+    result = studio.run_trial("drawing-arm", settings={"size": 0.05}, realtime=True)
+    run = studio.read_run(result.file)
+    assert result.outcome == "completed" and run["signals/solves"][-1, 1] == 0
+    assert run["signals/solves"][-1, 0] > 0 or result.score.metrics["max_error"] < 5e-4
+
+
 def test_a_trial_cut_short_or_a_pen_left_hovering_fails(tmp_path):
     result = studio.run_trial("drawing-arm", "ik", duration=0.8)
     assert result.score.success is False and "not finished" in result.score.note

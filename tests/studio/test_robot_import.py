@@ -26,7 +26,8 @@ XACROS = {
 
 def opens_and_holds(path, urdf=None, **settings):
     result = studio.run_trial(path, settings=settings, duration=0.5)
-    assert result.outcome == "completed" and result.score.metrics["drift"] < 1e-3
+    # A soft servo sags a little while its goal ramps up to the load.
+    assert result.outcome == "completed" and result.score.metrics["drift"] < 2e-3
     if urdf:
         scene = make_scene(find_scene(str(path)), settings)
         assert largest_pose_difference(scene.mechanism(), urdf) < 1e-9

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from studio.physics.importing.meshes import FACE_BUDGET
-from studio.physics.importing.robot_file import import_robot
+from studio.physics.importing.robot_file import forget_imports, import_robot
 from tests.robots import INERTIAL, write_pendulum
 
 LOW, HIGH = np.array([0.0, 0.1, 0.2]), np.array([0.1, 0.3, 0.6])
@@ -107,6 +107,8 @@ def test_a_fine_mesh_is_simplified_and_keeps_its_size(tmp_path):
     ((corners, _),), robot = shown(tmp_path, "a.stl")
     assert np.abs(corners) == pytest.approx(0.1, abs=1e-3)
     assert robot.mechanism().model.nmeshface <= FACE_BUDGET
+    forget_imports()  # The second time it comes from the cache.
+    assert shown(tmp_path, "a.stl")[1].assets == robot.assets
 
 
 def test_a_flat_mesh_is_shown_and_a_broken_one_is_named(tmp_path):

@@ -12,7 +12,7 @@ from tests.robots import LAB_ARM
 def test_opening_a_xacro_asks_for_its_arguments_and_gives_sliders(user, tmp_path):
     package = shutil.copytree(LAB_ARM.parents[1], tmp_path / "lab_arm")
     path = package / "urdf" / LAB_ARM.name
-    path.write_text(path.read_text().replace(' default="0.3"', ""))
+    path.write_text(path.read_text().replace('<xacro:arg name="forearm" default="0.3"/>', ""))
     user.window.open_file(path)
     user.until(lambda: user.window.findChild(QInputDialog))
     dialog = user.window.findChild(QInputDialog)

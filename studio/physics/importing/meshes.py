@@ -1,18 +1,23 @@
 """Mesh files of any common kind, as coloured parts in metres with z up."""
 
+import contextlib
+import hashlib
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import trimesh
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, QhullError
 
-from recordings.errors import BadInput
+from recordings.errors import BadInput, StorageFault
+from recordings.files import replacing
 from recordings.run import Array
+from studio.home import cache_folder
 from studio.physics.importing.xml_file import read_limited
 
 MAX_MESH_BYTES = 200 << 20
@@ -71,13 +76,25 @@ def simplified(part: Part, share: float) -> Part:
     wanted = max(round(share * len(part.faces)), _FEWEST_FACES)
     if wanted >= len(part.faces):
         return part
+    # This takes seconds for a robot, and the window and the control process both need it.
+    digest = hashlib.sha256(part.vertices.tobytes() + part.faces.tobytes()).hexdigest()[:24]
+    kept = cache_folder() / "meshes" / f"{digest}-{wanted}.npz"
+    try:
+        with np.load(kept) as saved:
+            return replace(part, vertices=saved["vertices"], faces=saved["faces"])
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+        pass
     import fast_simplification
 
     size = np.ptp(part.vertices, axis=0).max()  # Its thresholds are absolute.
     vertices, faces = fast_simplification.simplify(
         part.vertices / size, np.ascontiguousarray(part.faces), target_count=wanted
     )
-    return replace(part, vertices=vertices * size, faces=faces) if len(vertices) >= 4 else part
+    if len(vertices) < 4:
+        return part
+    with contextlib.suppress(StorageFault), replacing(kept) as scratch, scratch.open("wb") as file:
+        np.savez(file, vertices=vertices * size, faces=faces)
+    return replace(part, vertices=vertices * size, faces=faces)
 
 
 def hull(parts: Sequence[Part]) -> Part | None:
