@@ -30,6 +30,8 @@ AXES = (
     Axis("up", "Pen down or up", ("Q",), ("E",), "-righty"),
 )
 _SMOOTHING = 15.0  # 1/s: how fast the target takes up the speed that is asked for.
+_RIGHTING = 1.0  # rad/s at which a pen that has fallen over is turned upright.
+_MOST_TILT = 0.01
 _LEAD = 0.02  # Metres that the target may run ahead of a pen that is blocked.
 
 
@@ -180,26 +182,25 @@ class Teleop(PenController):
         wanted[2] = max(wanted[2], _SMOOTHING / 4 * min(self.scene.lowest - self._target[2], 0))
         self._velocity += _SMOOTHING * elapsed * (wanted - self._velocity)
         self._setpoint[1] = 0
-        if np.abs(self._velocity).max() > 1e-5:
+        if np.abs(self._velocity).max() > 1e-5 and elapsed > 0:
             self._move(state, elapsed)
         return self._follow(state)
 
     def _move(self, state: State, elapsed: float) -> None:
         ik, (goal, speed, _) = self._ik, self._setpoint
-        before, target = goal[ik.indices], self._target + elapsed * self._velocity
-        change = ik.step(before, target) - before
-        fastest = elapsed * self._mechanism.speeds[ik.indices]
-        lead = [
-            np.linalg.norm(ik.miss(state.position[ik.indices], each)[:3])
-            for each in (target, self._target)
-        ]
-        miss = ik.miss(before + change, target)
-        # At the edge of its reach the target stops; an arm that has fallen over may right itself.
-        if np.linalg.norm(miss[:3]) > 1e-4 or lead[0] > max(_LEAD, lead[1]):
-            self._velocity[:] = 0
-            if np.linalg.norm(ik.miss(before, self._target)[3:]) < 0.01:
-                return
-        else:
-            self._target[:] = target
+        before = goal[ik.indices]
+        change = ik.step(before, self._target + elapsed * self._velocity, _RIGHTING * elapsed)
+        change -= before
+        fastest = elapsed * self._mechanism.speeds[ik.indices] / 2
         change /= max(float((np.abs(change) / fastest).max()), 1.0)
+        here = ik.kinematics.pose(state.position[ik.indices])[0]
+        strains = []
+        for position in (before, before + change):
+            miss = np.linalg.norm(ik.miss(position, here).reshape(2, 3), axis=1)
+            strains.append(miss / [_LEAD, _MOST_TILT])
+        # At an obstacle or the edge of its reach, only moves that ease the strain go ahead.
+        if np.any(strains[1] > np.maximum(strains[0], 1.0)):
+            self._velocity[:] = 0
+            return
         goal[ik.indices], speed[ik.indices] = before + change, change / elapsed
+        self._target[:] = ik.kinematics.pose(before + change)[0]

@@ -135,8 +135,9 @@ class PenIk:
         sine = max(float(np.hypot(x, y)), 1e-12)
         return np.append(target - place, np.array([-y, x, 0]) * np.arctan2(sine, -z) / sine)
 
-    def step(self, position: Array, target: Array) -> Array:
+    def step(self, position: Array, target: Array, most_turn: float = np.pi) -> Array:
         miss = self.miss(position, target)
+        miss[3:] *= most_turn / max(float(np.linalg.norm(miss[3:])), most_turn)
         move = miss * min(1.0, 0.1 / max(float(np.linalg.norm(miss * _IK_WEIGHTS)), 1e-12))
         return self.kinematics.step(position, move, _IK_WEIGHTS, damping=0.003)
 

@@ -65,9 +65,8 @@ class Hold(Controller):
         if self._servos:
             # A servo makes torque only by missing its goal, so aim past it by the sag.
             still = np.zeros(len(wanted))
-            return self._setpoint + self._give * self._law.inverse_dynamics(
-                self._setpoint, still, still
-            )
+            load = self._law.inverse_dynamics(self._setpoint, still, still)
+            return np.asarray(self._setpoint + self._give * load, float)
         return self._law.torque(state, self.stiffness, self._setpoint, self._speed, acceleration)
 
     def _steer(self, state: State, teleop: Mapping[str, float]) -> None:

@@ -38,7 +38,8 @@ class Transcription:
         errors = np.tile(each, len(problem.end_effectors)) * (outputs(row[:count]) - reference)
         motion = np.repeat(_MOTION_WEIGHTS[problem.control_type], count) * row[count:]
         self.residuals = ca.Function("residuals", [row, reference], [ca.vertcat(errors, motion)])
-        self.advance = np.kron(_integrator(problem.order, problem.period)[:-1], np.eye(count))
+        each_joint = _integrator(problem.order, problem.period)[:-1]
+        self.advance = np.asarray(np.kron(each_joint, np.eye(count)), float)
 
         chosen = [mechanism.index(joint) for joint in problem.joints]
         speeds = np.minimum(mechanism.speeds[chosen], problem.max_speed)

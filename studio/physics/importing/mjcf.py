@@ -8,6 +8,7 @@ import numpy as np
 from recordings.errors import BadInput
 from studio.physics.importing import meshes
 from studio.physics.importing.packages import Packages
+from studio.physics.importing.shapes import add_rods
 from studio.physics.importing.xml_file import add, numbers, read_limited, read_xml
 
 _FOLDERS = ("assetdir", "meshdir", "texturedir", "strippath")
@@ -101,16 +102,7 @@ class MjcfGatherer:
                 radius = max([0.01, *(0.12 * float(np.linalg.norm(end)) for end in ends)])
                 looks = {"contype": "0", "conaffinity": "0", "group": "2"}
                 add(body, "geom", type="sphere", size=1.3 * radius, **looks)
-                for end in ends:
-                    if np.linalg.norm(end) > radius:
-                        add(
-                            body,
-                            "geom",
-                            type="capsule",
-                            size=radius,
-                            fromto=[0 * end, end],
-                            **looks,
-                        )
+                add_rods(body, radius)
 
     def _gather_others(self) -> None:
         converted = set(self.assets)

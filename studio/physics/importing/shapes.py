@@ -26,6 +26,15 @@ def placement(parent: Element) -> dict[str, Array]:
     return {"pos": numbers(origin, "xyz", 0, 0, 0), "quat": turn.as_quat(scalar_first=True)}
 
 
+def add_rods(body: Element, radius: float, colour: tuple[float, ...] = _PLAIN) -> None:
+    """One from the body's origin to each body that it carries."""
+    for child in body.findall("body"):
+        end = numbers(child, "pos", 0, 0, 0)
+        if np.linalg.norm(end) > radius / 2:
+            ends = [0 * end, end]
+            add(body, "geom", type="capsule", size=radius, fromto=ends, rgba=colour, **_SHOWN)
+
+
 class Shapes:
     """Collects the meshes that it uses, and the names of those that it cannot."""
 
@@ -69,18 +78,7 @@ class Shapes:
             )
         else:
             add(body, "geom", type="sphere", size=radius, rgba=colour, **_SHOWN)
-        for child in body.findall("body"):
-            end = numbers(child, "pos", 0, 0, 0)
-            if np.linalg.norm(end) > radius / 2:
-                add(
-                    body,
-                    "geom",
-                    type="capsule",
-                    size=radius,
-                    fromto=[0 * end, end],
-                    rgba=colour,
-                    **_SHOWN,
-                )
+        add_rods(body, radius, colour)
 
     def finish(self, asset: Element) -> dict[str, bytes]:
         """Declare the meshes in `asset`, and return their files."""
