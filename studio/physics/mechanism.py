@@ -78,6 +78,13 @@ class Mechanism:
         mujoco.mj_fullM(self.model, data, full)
         return np.asarray(self.coupling.T @ full @ self.coupling, float)
 
+    def overloaded(self) -> list[str]:
+        """The joints whose limit is less than gravity asks of them at the start."""
+        data = self.posed(self.start)
+        mujoco.mj_forward(self.model, data)
+        load = np.abs(data.qfrc_bias @ self.coupling)
+        return [self.names[index] for index in np.flatnonzero(load > self.efforts)]
+
     def index(self, joint: str) -> int:
         if joint not in self.names:
             raise unknown("joint", joint, self.names)
@@ -108,7 +115,8 @@ class Mechanism:
                 if self.chain(body) and re.search(pattern, name := str(model.body(body).name)):
                     return name
         for body in reversed(self.ancestry(bodies[0])):
-            if not re.search("finger|jaw|knuckle|fngr", name := str(model.body(body).name)):
+            name = str(model.body(body).name)
+            if self.chain(body) and not re.search("finger|jaw|knuckle|fngr", name):
                 return name
         return str(model.body(bodies[0]).name)
 

@@ -165,6 +165,13 @@ def test_placeholder_limits_mean_none(tmp_path, end):
     assert robot.joints[0].range is None and robot.actuators[0].limits[1] >= 1
 
 
+def test_a_joint_too_weak_for_its_load_is_counterbalanced(tmp_path):
+    link = INERTIAL.replace("<mass", '<origin xyz="0 0.5 0"/><mass')
+    path = write_pendulum(tmp_path, link, '<limit effort="1"/>')
+    assert "counterbalanced: swing" in import_robot(path).warning
+    assert np.abs(studio.read_run(opens_and_holds(path).file)["action/sent"]).max() <= 1
+
+
 def test_mjcf_keeps_its_includes_servos_and_keyframe(tmp_path):
     (tmp_path / "parts").mkdir()
     trimesh.creation.box([0.2, 0.02, 0.02]).export(tmp_path / "parts" / "rod.stl", "stl_ascii")

@@ -79,6 +79,7 @@ def _convert(path: Path, arguments: str, packages: Packages) -> tuple[RobotModel
             root, notes, missing = converter.mjcf, converter.notes, shapes.missing
             assets = shapes.finish(ElementTree.SubElement(root, "asset"))
             sources += shapes.files
+            notes["Joints too weak for their load were counterbalanced"] = _balance(root, assets)
         elif root.tag == "mujoco":
             gatherer = MjcfGatherer(root, path, packages)
             assets, missing, sources = gatherer.assets, gatherer.missing, sources + gatherer.sources
@@ -96,6 +97,17 @@ def _convert(path: Path, arguments: str, packages: Packages) -> tuple[RobotModel
     except BadInput as error:
         raise BadInput(f"{path.name}: {error}") from error
     return robot, sources
+
+
+def _balance(root: ElementTree.Element, assets: Mapping[str, bytes]) -> list[str]:
+    """Such robots have springs, which URDF cannot express. Their limits must not be raised."""
+    mechanism = RobotModel(ElementTree.tostring(root, "unicode"), assets).mechanism()
+    weak = mechanism.overloaded() if mechanism.names else []
+    for body in root.iter("body"):
+        if any(joint.get("name") in weak for joint in body.findall("joint")):
+            for carried in body.iter("body"):
+                carried.set("gravcomp", "1")
+    return weak
 
 
 def _by_folder(files: Iterable[str]) -> list[str]:
