@@ -12,7 +12,7 @@ def number(value: float | None, decimals: int | None = None) -> str:
         return "n/a"
     if math.isinf(value):
         return "∞"
-    if abs(value) >= 1e6:
+    if abs(value) >= 1e6 or (decimals is None and 0 < abs(value) < 1e-3):
         return f"{value:.2e}"
     if decimals is None:
         decimals = 3 if abs(value) < 1 else 2 if abs(value) < 100 else 1

@@ -13,6 +13,7 @@ import typer
 from recordings.errors import Fault
 from studio.cli.main import has_display
 from studio.cli.options import SCENE_HELP, Assignments, ControllerName, parse_assignments
+from studio.cli.packages import PackageFolders, package_settings
 
 # Qt aborts the process when its X11 plug-in lacks one of these, so look first.
 _X11_PACKAGES = {
@@ -29,6 +30,7 @@ def gui(
     scene: Annotated[str | None, typer.Argument(metavar="[SCENE]", help=SCENE_HELP)] = None,
     controller: ControllerName = None,
     assignments: Assignments = None,
+    packages: PackageFolders = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where runs go.")] = None,
 ) -> None:
     """Open the window."""
@@ -43,7 +45,8 @@ def gui(
 
     application = QApplication.instance() or QApplication(["teleop-studio"])
     preferences = Preferences()
-    spec = make_spec(scene or preferences.last_scene, controller, parse_assignments(assignments))
+    settings = parse_assignments(assignments) | package_settings(packages)
+    spec = make_spec(scene or preferences.last_scene, controller, settings)
     window = Window(spec, runs_folder(out), preferences)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: window.close_soon())

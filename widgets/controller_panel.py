@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from studio.contracts.spec import is_python_file
+from studio.contracts.spec import is_controller_file
 from widgets.parameter_form import ParameterForm
 from widgets.parts import Panel, button, label, row
 from widgets.preset_bar import PresetBar
@@ -31,7 +31,8 @@ class ControllerPanel(Panel):
         self._declare()
 
     def browse(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Load a controller", "", "Python (*.py)")
+        kinds = "Python or a generated solver (*.py *.so *.dylib *.dll)"
+        path, _ = QFileDialog.getOpenFileName(self, "Load a controller", "", kinds)
         if path:
             self._bench.choose_controller(path)
 
@@ -44,7 +45,7 @@ class ControllerPanel(Panel):
         self.form.declare(controller.parameters)
         owner = f"{self._bench.scene.name}/{Path(controller.name).name}"
         self.presets.declare(owner, controller.parameters, controller.presets)
-        self.reload.setVisible(is_python_file(controller.name))
+        self.reload.setVisible(is_controller_file(controller.name))
         self._show_values()
 
     def _show_values(self) -> None:

@@ -63,7 +63,11 @@ class Plot(QWidget):
         self.view.addItem(self.cursor_line)
         self.cursor_line.hide()
 
-        heading = row(label(title(channel.path), "strong"), label(channel.units[0], "small"), None)
+        unit = channel.units[0]
+        if unit and 0 < size < _SMALLEST_SPAN:  # Its numbers would not fit beside the axis.
+            unit = f"m{unit}"
+            self.view.getAxis("left").setScale(1000)
+        heading = row(label(title(channel.path), "strong"), label(unit, "small"), None)
         legend = row(None, spacing=8)
         self.curves = []
         for index, name in enumerate(channel.names):
@@ -97,7 +101,7 @@ class Plot(QWidget):
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
         if self._size:
             low, high = min(low, -self._size), max(high, self._size)
-        span = max(high - low, _SMALLEST_SPAN)
+        span = max(high - low, self._size or _SMALLEST_SPAN)
         # The range has slack, so that the axis is calm and seldom needs drawing again.
         if low < self._low or high > self._high or not 0 < self._high - self._low < 2.5 * span:
             middle = (low + high) / 2

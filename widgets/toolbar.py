@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QWidget
 
-from studio.contracts.spec import TrialSpec, is_python_file
+from studio.contracts.spec import TrialSpec, is_controller_file
 from studio.runtime import registry
 from studio.runtime.messages import Mode
 from studio.teleop.bindings import SHORTCUTS
@@ -67,7 +67,7 @@ class Toolbar(QToolBar):
         scenes = {name: name.replace("-", " ").capitalize() for name in registry.names("scene")}
         opened = self._bench.spec.scene
         self.scene.offer(scenes | {opened: scene.title or scene.name}, opened)
-        if is_python_file(controller.name):
+        if is_controller_file(controller.name):
             self._files[controller.name] = controller.title
         own = {name: each.title or each.__name__ for name, each in scene.controllers.items()}
         self.controller.offer(own | self._files, controller.name)

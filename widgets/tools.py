@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 if TYPE_CHECKING:
     from widgets.window import Window
 
-TOOLS: dict[str, str] = {}
+TOOLS: dict[str, str] = {"Sketch a figure": "widgets.sketch_pad:SketchPad"}
 """By title, a widget class that takes the main window. Each is imported when first opened."""
 
 

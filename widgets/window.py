@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 from recordings.errors import StudioError
 from recordings.folder import JournalInUse
-from studio.contracts.spec import TrialSpec, is_python_file, make_spec
+from studio.contracts.spec import TrialSpec, is_controller_file, is_robot_file, make_spec
 from studio.runtime.messages import Mode
 from studio.runtime.scoring import Result, recover
 from widgets import theme
@@ -21,6 +21,7 @@ from widgets.docks import DOCK_TITLES, Dock, arrange
 from widgets.icons import icon, recolour_icons
 from widgets.menus import add_menus
 from widgets.preferences import Preferences
+from widgets.robot_files import open_robot
 from widgets.status_bar import StatusBar
 from widgets.toolbar import Toolbar
 from widgets.tools import Tools
@@ -86,11 +87,13 @@ class Window(QMainWindow):
             self.panels.help.hide()
 
     def open_file(self, path: Path) -> None:
-        """A run or log to review, a saved trial, or a controller."""
+        """A run or log to review, a saved trial, a controller or a robot."""
         if self.bench.busy:
             self.bench.failed.emit("A run is in progress. End it before opening a file.")
-        elif is_python_file(path.name):
+        elif is_controller_file(path.name):
             self.bench.choose_controller(str(path.absolute()))
+        elif is_robot_file(path.name):
+            open_robot(self, path)
         elif path.suffix.lower() == ".toml":
             try:
                 self.bench.open(make_spec(path))

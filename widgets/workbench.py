@@ -11,7 +11,7 @@ from recordings.errors import BadInput, StudioError
 from studio.contracts.parameter import Parameter
 from studio.contracts.rules import Rules
 from studio.contracts.scene import Scene
-from studio.contracts.spec import MAX_SEED, TrialSpec, is_python_file
+from studio.contracts.spec import MAX_SEED, TrialSpec, is_controller_file
 from studio.runtime import messages as m
 from studio.runtime.experiment import (
     ControllerInfo,
@@ -91,7 +91,7 @@ class Workbench(QObject):
 
     def choose_controller(self, name: str) -> None:
         """A user's file is read again, in the control process, where it cannot harm the window."""
-        if is_python_file(name):
+        if is_controller_file(name):
             self._wanted_file = name
             self.session.send(m.Describe(self._scene_name, name))
         else:
@@ -195,7 +195,7 @@ class Workbench(QObject):
     def _adopt(self, spec: TrialSpec) -> None:
         scene_class = find_scene(spec.scene)
         check_keys(scene_class.axes)
-        own_file = spec.controller if is_python_file(spec.controller) else None
+        own_file = spec.controller if is_controller_file(spec.controller) else None
         known = {k: v for k, v in spec.settings.items() if k in scene_class.parameters()}
         checked = Experiment.build(
             replace(spec, controller=None, settings=known) if own_file else spec

@@ -8,7 +8,7 @@ import typer
 
 from recordings.errors import BadInput
 
-SCENE_HELP = "A scene's name, its Python file, or a saved trial (.toml)."
+SCENE_HELP = "A scene's name, its Python file, a robot (URDF, xacro, MJCF) or a trial (.toml)."
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 ControllerName = Annotated[

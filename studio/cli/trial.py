@@ -22,12 +22,14 @@ from studio.cli.options import (
     RulesName,
     parse_assignments,
 )
+from studio.cli.packages import PackageFolders, package_settings
 
 
 def trial(
     scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
     controller: ControllerName = None,
     assignments: Assignments = None,
+    packages: PackageFolders = None,
     rules: RulesName = None,
     attempts: Annotated[int, typer.Option(metavar="N", help="How many trials to run.")] = 1,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Attempt k uses N + k.")] = None,
@@ -51,7 +53,8 @@ def trial(
     from studio.runtime.scoring import Result, recover
     from studio.runtime.trial import run_attempts
 
-    spec = make_spec(scene, controller, parse_assignments(assignments), rules, seed, duration)
+    settings = parse_assignments(assignments) | package_settings(packages)
+    spec = make_spec(scene, controller, settings, rules, seed, duration)
     chosen_rules = find_scene(spec.scene).find_rules(spec.rules)
     if port and not arm:
         raise BadInput("A trial on --port moves real motors. Clear the area, then add --arm.")

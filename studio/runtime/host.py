@@ -73,6 +73,8 @@ class Host:
             self._give_back_to_driver()
         # How long this process idles must not show in an emulator that is to repeat exactly.
         if not in_lock_step or loop.journal or loop.stopped or self._homing:
+            if loop.experiment:
+                loop.experiment.controller.realtime = self._realtime
             loop.tick(self._late)
         self._report()
         self._ticks += 1

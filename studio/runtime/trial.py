@@ -9,7 +9,7 @@ from typing import Any
 from recordings.errors import BadInput
 from recordings.folder import new_journal_path
 from studio.contracts.controller import Progress
-from studio.contracts.spec import TrialSpec, is_python_file, make_spec
+from studio.contracts.spec import TrialSpec, is_controller_file, is_python_file, make_spec
 from studio.hardware.link import LOCK_STEP, Link
 from studio.home import runs_folder
 from studio.runtime import registry
@@ -69,9 +69,8 @@ def run_attempts(
         raise BadInput(f"The number of attempts must be 1 or more, not {attempts}.")
     specs = (replace(spec, seed=spec.seed + attempt) for attempt in range(attempts))
     # A user's code gets a process of its own, which can be ended if it hangs or crashes.
-    if not (
-        link or leader or realtime or is_python_file(spec.controller) or is_python_file(spec.scene)
-    ):
+    users_code = is_controller_file(spec.controller) or is_python_file(spec.scene)
+    if not (link or leader or realtime or users_code):
         yield from (_run_here(each, folder, progress) for each in specs)
         return
     paced = not link.port.startswith(LOCK_STEP) if link else realtime or leader is not None
