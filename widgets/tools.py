@@ -14,6 +14,7 @@ TOOLS = {
     "Analyses": "widgets.analysis_tool:AnalysisTool",
     "Tuning": "widgets.tuning_tool:TuningTool",
     "Identification": "widgets.identification_tool:IdentificationTool",
+    "Sketch a figure": "widgets.sketch_pad:SketchPad",
 }
 """By title, a widget class that takes the main window. Each is imported when first opened."""
 
