@@ -34,7 +34,7 @@ def ensure(extras: set[str]) -> bool:
     if usable and stamp == wanted:
         return False
 
-    news = "Updating .venv." if usable else "Setting up .venv, about 900 MB. This happens once."
+    news = "Updating .venv." if usable else "Setting up .venv, about 1.5 GB. This happens once."
     print(news, file=sys.stderr)
     if not usable:
         remedy = "On Debian or Ubuntu run: sudo apt-get install python3-venv"

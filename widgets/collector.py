@@ -20,7 +20,7 @@ _SEEDS = 2**31  # Drawn, not counted, so that tomorrow's takes do not repeat tod
 
 def newest_run(bench: Workbench) -> Path | None:
     """The file that the run asked for last will become, until it is closed."""
-    journals = list(bench.session._unsaved)
+    journals = bench.session.open_journals
     return journals[-1].with_suffix(RUN_SUFFIX) if journals else None
 
 

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,17 @@ def gui(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where runs go.")] = None,
 ) -> None:
     """Open the window."""
+    settings = parse_assignments(assignments) | package_settings(packages)
+    open_window(scene, controller, settings, out)
+
+
+def open_window(
+    scene: str | None,
+    controller: str | None = None,
+    settings: Mapping[str, str] | None = None,
+    out: Path | None = None,
+    review: Path | None = None,
+) -> None:
     _require_desktop()
     gc.disable()  # Starting up makes little garbage, and searching for it delays the first frame.
     from PySide6.QtWidgets import QApplication
@@ -45,9 +57,8 @@ def gui(
 
     application = QApplication.instance() or QApplication(["teleop-studio"])
     preferences = Preferences()
-    settings = parse_assignments(assignments) | package_settings(packages)
     spec = make_spec(scene or preferences.last_scene, controller, settings)
-    window = Window(spec, runs_folder(out), preferences)
+    window = Window(spec, runs_folder(out), preferences, review)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: window.close_soon())
     window.show()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QTabWidget,
 
 from widgets.parts import Panel, label, row
 
-DOCK_TITLES = ("Controller", "Scene", "Collect", "Teleop", "Score", "Runs", "Plots")
+DOCK_TITLES = ("Controller", "Scene", "Hardware", "Collect", "Teleop", "Score", "Runs", "Plots")
 _AREA = Qt.DockWidgetArea
 
 
@@ -22,7 +22,9 @@ class Dock(QDockWidget):
         bar.setObjectName("panel")
         bar.setLayout(self.heading)
         self.setTitleBarWidget(bar)
-        self.setWidget(Panel())
+        self._body = Panel()
+        self._body.column.setContentsMargins(0, 0, 0, 0)
+        self.setWidget(self._body)
         self.visibilityChanged.connect(self._leave_title_to_tab)
 
     def fill(self, content: QWidget, scrolls: bool = True) -> None:
@@ -31,9 +33,7 @@ class Dock(QDockWidget):
             area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             area.setWidget(content)
             content = area
-        if blank := self.widget():
-            blank.deleteLater()
-        self.setWidget(content)
+        self._body.column.addWidget(content)
 
     def _leave_title_to_tab(self) -> None:
         window = self.parentWidget()
@@ -46,8 +46,8 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
     window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
     window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.North)
     places = {
-        _AREA.LeftDockWidgetArea: ("controller", "collect", "scene", "teleop"),
-        _AREA.RightDockWidgetArea: ("score", "runs"),
+        _AREA.LeftDockWidgetArea: ("controller", "scene", "hardware", "teleop"),
+        _AREA.RightDockWidgetArea: ("score", "collect", "runs"),
         _AREA.BottomDockWidgetArea: ("plots",),
     }
     for area, names in places.items():
@@ -57,11 +57,13 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
             docks[name].show()
     height = window.height()
     heights = {"controller": 420, "scene": 420, "teleop": 200, "score": 450, "runs": height - 550}
+    window.tabifyDockWidget(docks["score"], docks["collect"])
     if height < 1050:
         window.tabifyDockWidget(docks["controller"], docks["scene"])
         heights |= {"controller": height - 300, "scene": height - 300, "teleop": 200}
-    window.tabifyDockWidget(docks["controller"], docks["collect"])
-    docks["controller"].raise_()
+    window.tabifyDockWidget(docks["scene"], docks["hardware"])
+    for name in ("scene", "controller", "score"):
+        docks[name].raise_()
     heights["plots"] = height // 4
     window.resizeDocks(
         [docks[name] for name in heights], [*heights.values()], Qt.Orientation.Vertical

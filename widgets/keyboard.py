@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -20,6 +20,8 @@ _COMMANDS = {shortcut.key: shortcut.command for shortcut in SHORTCUTS}
 _TEXT_FIELDS = (QLineEdit, QAbstractSpinBox, QTextEdit, QPlainTextEdit)
 _PRESS, _RELEASE = QEvent.Type.KeyPress, QEvent.Type.KeyRelease
 _FOCUS_LOST = (QEvent.Type.WindowDeactivate, QEvent.Type.ApplicationDeactivate)
+# On a busy X11, Qt can pass an auto-repeat off as a release followed by a press.
+_GRACE_MS = 20
 _CHORD = (
     Qt.KeyboardModifier.ControlModifier
     | Qt.KeyboardModifier.AltModifier
@@ -37,6 +39,9 @@ class Keyboard(QObject):
         super().__init__(parent)
         self.axis_keys: Collection[str] = ()
         self._held: dict[int, str] = {}
+        self._letting_go: set[int] = set()
+        self._grace = QTimer(self, interval=_GRACE_MS, singleShot=True)
+        self._grace.timeout.connect(self._let_go)
         self._application = QApplication.instance()
         assert self._application is not None
         self._application.installEventFilter(self)
@@ -74,8 +79,10 @@ class Keyboard(QObject):
             if command:
                 self.commanded.emit(command)
             elif name in self.axis_keys:
-                self._held[_identity(event)] = name
-                self.changed.emit()
+                self._letting_go.discard(key := _identity(event))
+                if self._held.get(key) != name:
+                    self._held[key] = name
+                    self.changed.emit()
         return bool(command) or name in self.axis_keys
 
     def _in_another_window(self) -> bool:
@@ -84,9 +91,17 @@ class Keyboard(QObject):
         return active not in (None, self.parent()) and not isinstance(active, QDockWidget)
 
     def _released(self, event: QKeyEvent) -> bool:
-        if not event.isAutoRepeat() and self._held.pop(_identity(event), "") != "":
-            self.changed.emit()
+        if not event.isAutoRepeat() and _identity(event) in self._held:
+            self._letting_go.add(_identity(event))
+            self._grace.start()
         return False
+
+    def _let_go(self) -> None:
+        for key in self._letting_go:
+            self._held.pop(key, None)
+        if self._letting_go:
+            self._letting_go.clear()
+            self.changed.emit()
 
 
 def _identity(event: QKeyEvent) -> int:

@@ -6,11 +6,12 @@ from recordings.run import Run
 from widgets.collect_panel import CollectPanel
 from widgets.collector import Collector
 from widgets.controller_panel import ControllerPanel
+from widgets.hardware_panel import HardwarePanel
 from widgets.help_overlay import HelpOverlay
 from widgets.inputs import Inputs
 from widgets.keyboard import Keyboard
 from widgets.parts import button
-from widgets.replay_command import TO_REVIEW
+from widgets.robot_choice import SIMULATION
 from widgets.runs_panel import RunsPanel
 from widgets.scene_panel import ScenePanel
 from widgets.score_panel import ScorePanel
@@ -33,8 +34,9 @@ class Panels:
         self.collect = CollectPanel(
             self.collector, self.webcams, window.preferences, window.command
         )
+        self.hardware = HardwarePanel(bench, window.robots)
         self.help = HelpOverlay(window, window.toolbar, bench, self.inputs)
-        for name in ("controller", "scene", "collect", "teleop", "score"):
+        for name in ("controller", "scene", "hardware", "collect", "teleop", "score"):
             docks[name].fill(getattr(self, name))
         docks["runs"].fill(self.runs, scrolls=False)
         docks["plots"].fill(window.display.plot_panel, scrolls=False)
@@ -53,8 +55,7 @@ class Panels:
         self.runs.chosen.connect(window.display.review)
         window.display.reviewed.connect(self.score.show_result)
         window.display.compared.connect(self.score.compare)
-        if TO_REVIEW:
-            window.display.review(TO_REVIEW.pop())
+        window.robots.changed.connect(self._show_hardware)
 
     def refresh(self, recent: Run) -> None:
         self.teleop.refresh(recent)
@@ -64,6 +65,11 @@ class Panels:
 
     def close(self) -> None:
         self.inputs.close()
+
+    def _show_hardware(self) -> None:
+        if self._window.robots.chosen != SIMULATION:
+            self._window.docks["hardware"].show()
+            self._window.docks["hardware"].raise_()
 
     def _start_take(self) -> None:
         self._window.docks["collect"].raise_()

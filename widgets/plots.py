@@ -65,8 +65,10 @@ class Plot(QWidget):
             colour = run_colour(index) if runs > 1 else colours.curves[index % len(colours.curves)]
             self.curves.append(pg.PlotCurveItem(pen=QColor(colour), connect="finite"))
             self.view.addItem(self.curves[-1])
-            if runs == 1 and 1 < len(channel.names) <= _LEGEND_ENTRIES:
-                entry = label(name, "small")
+            if runs == 1 and 1 < len(channel.names) <= len(colours.curves):
+                entry = label(
+                    name if len(channel.names) <= _LEGEND_ENTRIES else "●", "small", tip=name
+                )
                 entry.setStyleSheet(f"color: {colour}")
                 legend.addWidget(entry)
         if runs > 1 and len(channel.names) > 1:

@@ -25,7 +25,7 @@ class ScorePanel(Panel):
         self._result: Result | None = None
         self.total, self.verdict = label(role="total"), label(role="badge")
         self.note = label(role="small", wrap=True)
-        self.rules = Chooser("The rules to score by", bench.choose_rules, 7)
+        self.rules = Chooser("The rules to score by", bench.choose_rules, 9)
         self.rules.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToContents)
         self.attempts = button(
             f"Run {ATTEMPTS_IN_A_ROW} attempts",
@@ -85,7 +85,8 @@ class ScorePanel(Panel):
         if len(bench.attempts) > 1 and result in bench.attempts:
             scores = [self._under_chosen_rules(attempt) for attempt in bench.attempts]
             ours.append(Standing.from_scores(f"Your last {len(scores)}", ours[0].source, scores))
-        self._show_board(ours)
+        same_rules = score is None or score.rules == bench.rules.name
+        self._show_board(ours, bench.rules.references if same_rules else ())
 
     def compare(self, runs: Sequence[Run], results: Sequence[Result]) -> None:
         """A column for each run, in the colour of its curves."""
@@ -148,9 +149,9 @@ class ScorePanel(Panel):
             self.terms.addWidget(Bar((term.cost or 0.0) / dearest), line, 3)
             self.terms.addWidget(label(cost, "small", tip="What it cost the score"), line, 4, RIGHT)
 
-    def _show_board(self, ours: Sequence[Standing]) -> None:
+    def _show_board(self, ours: Sequence[Standing], published: Sequence[Standing]) -> None:
         clear(self.board)
-        rows = sorted([*ours, *self._bench.rules.references], key=lambda each: -(each.average or 0))
+        rows = sorted([*ours, *published], key=lambda each: -(each.average or 0))
         for column, heading in enumerate(("LEADERBOARD", "", "WON", "BEST", "AVG") if rows else ()):
             tip = ("", "", "Successes in attempts", "The best attempt", "Failures count 0")[column]
             cell = label(heading, "heading", tip=tip)

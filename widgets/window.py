@@ -21,7 +21,7 @@ from widgets.docks import DOCK_TITLES, Dock, arrange
 from widgets.icons import icon, recolour_icons
 from widgets.menus import add_menus
 from widgets.preferences import Preferences
-from widgets.robot_choice import SIMULATION, RobotChoice
+from widgets.robot_choice import RobotChoice
 from widgets.robot_files import open_robot
 from widgets.status_bar import StatusBar
 from widgets.toolbar import Toolbar
@@ -39,20 +39,21 @@ class Window(QMainWindow):
     panels: "Panels"
     """There from just after the first 3-D frame."""
 
-    def __init__(self, spec: TrialSpec, folder: Path, preferences: Preferences) -> None:
+    def __init__(
+        self, spec: TrialSpec, folder: Path, preferences: Preferences, review: Path | None = None
+    ) -> None:
         self.bench = bench = Workbench(spec, folder)
         theme.apply(theme.THEMES.get(preferences.get("theme"), theme.DARK))
         super().__init__()
         self.setWindowTitle("Teleop Studio")
         self.setWindowIcon(icon("logo"))
         self.setAcceptDrops(True)
-        self.preferences = preferences
+        self.preferences, self._to_review = preferences, review
         self.background = Background(bench.failed.emit)
         self.display = Display(bench, self.background)
         self.robots = RobotChoice(bench, self.background)
         self.toolbar, self.status_bar = Toolbar(bench, self.robots, self.command), StatusBar(folder)
         self.docks = {title.lower(): Dock(title) for title in DOCK_TITLES}
-        self.docks["hardware"] = Dock("Hardware")
         self.tools = Tools(self)
         self.commands: dict[str, Callable[[], None]] = {
             "stop": bench.stop,
@@ -118,11 +119,6 @@ class Window(QMainWindow):
 
     def reset_layout(self) -> None:
         arrange(self, self.docks)
-        self.docks["hardware"].setFloating(False)
-        self.tabifyDockWidget(self.docks["scene"], self.docks["hardware"])
-        self.docks["hardware"].show()
-        self.docks["scene"].raise_()
-        self.docks["controller"].raise_()
 
     def close_soon(self) -> None:
         """Safe to call from a signal handler, in the middle of anything."""
@@ -180,21 +176,14 @@ class Window(QMainWindow):
             self.status_bar.refresh(live, viewport, inputs.gamepad_name)
 
     def _add_panels(self) -> None:
-        from widgets.hardware_panel import HardwarePanel
         from widgets.panels import Panels
 
         self.bench.reset()
         self.panels, self._ready = Panels(self), True
-        self.hardware = HardwarePanel(self.bench, self.robots)
-        self.docks["hardware"].fill(self.hardware)
-        self.robots.changed.connect(self._show_hardware)
+        if self._to_review:
+            self.display.review(self._to_review)
         if self.preferences.problem:
             self.bench.failed.emit(self.preferences.problem)
-
-    def _show_hardware(self) -> None:
-        if self.robots.chosen != SIMULATION:
-            self.docks["hardware"].show()
-            self.docks["hardware"].raise_()
 
     def _add_plots(self) -> None:
         heading = self.docks["plots"].heading

@@ -56,8 +56,8 @@ def _servo(episode: Episode, run: Run, column: Column, units: dict[str, str]) ->
     """A command is in the unit of the joint that it drives; without one it stays as it is."""
     joint = episode.driven_joints.get(column.name, column.name)
     name, values = f"{column.name}.pos", column.values
-    servo = getattr(run.info, "hardware", {}).get("joints", {}).get(joint, {})
-    ends = servo.get("unit_range") or (servo.get("low"), servo.get("high"))
+    servo = run.info.hardware.get("joints", {}).get(joint, {})
+    ends = servo.get("low"), servo.get("high")
     measured = None if None in ends else ends
     travel = measured or episode.joint_ranges.get(joint)
     if "gripper" in joint and travel and travel[0] != travel[1]:

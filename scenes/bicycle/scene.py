@@ -55,7 +55,7 @@ class Bicycle(Scene):
     axes = (
         Axis("steer", "Steer", ("A", "Left"), ("D", "Right"), "leftx"),
         Axis("pace", "Slower, faster", ("S", "Down"), ("W", "Up"), "-righty"),
-        Axis("rejoin", "Back to the path", (), ("E",), "a"),
+        Axis("rejoin", "Back to the path", (), ("E",), "rightshoulder"),
     )
     signals = (Signal("reached"), Signal("route"))
     plots = {"state/lean": 0.3, "state/speed": 0.5, "action/sent": 5.0}

@@ -13,7 +13,7 @@ from studio.cli.options import AsJson
 if TYPE_CHECKING:
     from recordings.run import Run
 
-_WINDOW = "widgets.replay_command:show"  # By name, like a plug-in: the core does not import Qt.
+_WINDOW = "widgets.command:open_window"  # By name, like a plug-in: the core does not import Qt.
 
 
 def replay(
@@ -31,7 +31,7 @@ def replay(
     if verify:
         _verify(file, run, scene, as_json)
     elif has_display() and not as_json:
-        pkgutil.resolve_name(_WINDOW)(file, scene or (its_scene and its_scene.name))
+        pkgutil.resolve_name(_WINDOW)(scene or (its_scene and its_scene.name), review=file)
     else:
         _list(file, run, as_json)
 

@@ -161,7 +161,12 @@ class Mechanism:
         # A brake is applied tick by tick, and so must not reverse the lightest link within one.
         lightest = np.linalg.eigvalsh(self.mass_matrix(self.start))[0]
         return Robot(
-            name, tuple(joints), tuple(actuators), tick, brake=min(0.5 * lightest / tick, 5)
+            name,
+            tuple(joints),
+            tuple(actuators),
+            tick,
+            brake=min(0.5 * lightest / tick, 5),
+            holds=True,
         )
 
     def _start(self, given: Array) -> Array:

@@ -31,7 +31,7 @@ class Result:
     message: str
     score: Score
     source: str
-    """`simulation`, `hardware`, or `log` for another program's recording."""
+    """`simulation`, `emulator`, `hardware`, or `log` for another program's recording."""
 
 
 def score_file(path: str | Path, scene: str | None = None, rules: str | None = None) -> Score:
@@ -80,7 +80,9 @@ def stored_score(run: Run) -> Score:
 
 
 def source_of(info: RunInfo) -> str:
-    return info.backend if info.backend in ("simulation", "log") else "hardware"
+    if info.backend in ("simulation", "log"):
+        return info.backend
+    return "emulator" if info.hardware.get("emulated") else "hardware"
 
 
 def scene_of(run: Run) -> type[Scene]:

@@ -46,6 +46,11 @@ class Session:
     def pid(self) -> int | None:
         return self._child.process.pid if self._child and self._child.alive else None
 
+    @property
+    def open_journals(self) -> list[Path]:
+        """Of the runs asked for and not yet closed, oldest first."""
+        return list(self._unsaved)
+
     def send(self, command: m.Command) -> None:
         if self.pid is None and isinstance(command, m.Reset | m.StartTrial | m.Describe):
             if self._child:

@@ -30,6 +30,7 @@ def test_the_pendubot_wins_twice_through_the_emulator(cli):
         result = cli("trial", "pendubot", "--port", port, "--arm", "--attempts", 2, "--json").json
     assert result["successes"] == 2 and result["average"] >= 0.88
     second = studio.read_run(result["runs"][1]["file"])
+    assert "emulator" in cli("score", result["runs"][0]["file"]).out
     assert np.abs(second["state/position"][0]).max() < 0.1, "it was brought down between attempts"
 
 

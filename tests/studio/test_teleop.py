@@ -39,7 +39,8 @@ def test_no_key_has_two_meanings():
 
 def test_the_manual_lists_every_shortcut():
     manual = (ROOT / "docs" / "window.md").read_text()
-    assert [each.key for each in SHORTCUTS if f"| {each.key} |" not in manual] == []
+    first_cells = [line.split("|")[1] for line in manual.splitlines() if line.startswith("|")]
+    assert {each.key for each in SHORTCUTS} <= set(" ".join(first_cells).replace("`", "").split())
 
 
 def test_the_dead_zone_has_no_jump_and_remapping_is_saved():

@@ -66,8 +66,8 @@ class User:
 def launch(qtbot, home):
     windows = []
 
-    def open_window(spec=None):
-        window = Window(spec or TrialSpec("pendubot"), home / "runs", Preferences())
+    def open_window(spec=None, review=None):
+        window = Window(spec or TrialSpec("pendubot"), home / "runs", Preferences(), review)
         windows.append(window)
         window.show()
         qtbot.waitExposed(window)

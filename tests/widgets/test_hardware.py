@@ -24,8 +24,12 @@ def test_from_simulation_to_virtual_hardware_and_back(user):
     user.until_mode(Mode.LIMP)
     user.until(lambda: overlay.source.text() == "EMULATOR")
     assert not window.toolbar.trial.isEnabled()
-    shown = {label.text() for label in window.hardware.findChildren(QLabel)}
-    assert {"wrist_roll", "7.4", "36"} <= shown and "round trip" in window.hardware.summary.text()
+    shown = {label.text() for label in window.panels.hardware.findChildren(QLabel)}
+    assert {
+        "wrist_roll",
+        "7.4",
+        "36",
+    } <= shown and "round trip" in window.panels.hardware.summary.text()
     window.robots.virtual.move_by_hand("shoulder_pan", 0.5)
     user.until(lambda: window.display.viewport.stage.data.qpos[0] > 0.49)
 
@@ -34,7 +38,7 @@ def test_from_simulation_to_virtual_hardware_and_back(user):
     user.click(window.toolbar.trial)
     user.until_mode(Mode.RECORDING)
     user.pass_time(0.5)
-    user.click(window.hardware.verdicts[0])
+    user.click(window.panels.hardware.verdicts[0])
     user.until(lambda: user.results)
     run = studio.read_run(user.results[0].file)
     assert (run.info.backend, run.outcome, user.results[0].score.success) == (
@@ -48,7 +52,7 @@ def test_from_simulation_to_virtual_hardware_and_back(user):
     user.until(lambda: "confirmed it" in overlay.stop_text.text())
     user.click(overlay.clear_stop)
     user.until(lambda: overlay.state.text() == "HOLDING")
-    user.click(window.hardware.release)
+    user.click(window.panels.hardware.release)
     user.click(next(b for b in window.findChild(QMessageBox).buttons() if "Release" in b.text()))
     user.until(lambda: overlay.state.text() == "LIMP")
 
@@ -63,7 +67,7 @@ def test_a_pulled_cable_is_explained_and_connecting_again_needs_no_restart(user)
     user.click(window.toolbar.arm)
     user.until(lambda: "was lost" in user.message)
     user.until(lambda: "Switch the power off" in window.display.overlay.stop_text.text())
-    user.click(window.hardware.reconnect)
+    user.click(window.panels.hardware.reconnect)
     user.click(window.display.overlay.clear_stop)
     user.until_mode(Mode.LIMP)
 
@@ -72,9 +76,9 @@ def test_a_missing_port_is_explained_and_a_scan_lists_the_devices(user, tmp_path
     user.window.robots.choose(str(tmp_path / "absent"))
     user.until(lambda: "There is no port" in user.message)
     with emulated("so101") as bench:
-        user.window.hardware.scan.offer({bench.port: ""}, None)
-        user.window.hardware.scan.activated.emit(0)
-        user.until(lambda: "feetech at 1000000 baud" in user.window.hardware.summary.text())
+        user.window.panels.hardware.scan.offer({bench.port: ""}, None)
+        user.window.panels.hardware.scan.activated.emit(0)
+        user.until(lambda: "feetech at 1000000 baud" in user.window.panels.hardware.summary.text())
 
 
 def test_the_wizard_calibrates_a_virtual_pendubot(launch):
@@ -83,7 +87,7 @@ def test_the_wizard_calibrates_a_virtual_pendubot(launch):
     choose(user, "virtual")
     user.until_mode(Mode.LIMP)
     assert abs(user.live("state/position")) + abs(user.live("state/position", 1)) > 0.1
-    wizard = user.window.hardware.open_wizard()
+    wizard = user.window.panels.hardware.open_wizard()
     user.click(wizard.next)
     for step in (0, 1):
         user.until(lambda step=step: wizard.step == step and wizard._sweep)

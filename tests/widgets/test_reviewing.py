@@ -12,7 +12,6 @@ from tests.demos import arm_runs, as_hardware
 from tests.support import FIXTURES
 from widgets.export_dialog import ExportDialog
 from widgets.library_table import COLUMNS
-from widgets.replay_command import TO_REVIEW
 
 
 def pixels(viewport):
@@ -27,8 +26,7 @@ def column(library, title):
 
 def test_scrubbing_stepping_events_and_trimming(launch, tmp_path):
     file = shutil.copy(FIXTURES / "format-1.h5", tmp_path / "old.h5")
-    TO_REVIEW.append(file)  # As the replay command does.
-    user, run = launch(), studio.read_run(file)
+    user, run = launch(review=file), studio.read_run(file)
     display, timeline = user.window.display, user.window.display.timeline
 
     def until_showing(row):
