@@ -3,11 +3,10 @@
 import time
 
 import mujoco
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
-    QLinearGradient,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -25,7 +24,6 @@ from widgets import theme
 from widgets.gl_context import NO_OPENGL, GlContext
 
 _CLICK_PIXELS = 6  # A hand that moves further is dragging.
-_SCRIM_PIXELS = 64
 
 
 class Viewport(QWidget):
@@ -118,8 +116,6 @@ class Viewport(QWidget):
             else:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(self.rect(), self.picture)
-                if self.stage and self.stage.has_ground:
-                    self._paint_scrims(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._governor.forgive()
@@ -172,16 +168,6 @@ class Viewport(QWidget):
         if self.stage:
             self.stage.zoom(event.angleDelta().y() / 1000)
             self.invalidate()
-
-    def _paint_scrims(self, painter: QPainter) -> None:
-        """Fade the top and the bottom into the backdrop, so that text reads over any ground."""
-        colour, height = QColor(theme.current().backdrop), self.height()
-        for edge, inner in ((0, _SCRIM_PIXELS), (height, height - _SCRIM_PIXELS)):
-            fade = QLinearGradient(0, edge, 0, inner)
-            for share, alpha in ((0.0, 235), (0.45, 190), (1.0, 0)):
-                colour.setAlpha(alpha)
-                fade.setColorAt(share, colour)
-            painter.fillRect(QRectF(0, min(edge, inner), self.width(), _SCRIM_PIXELS), fade)
 
     def _under_mouse(self) -> tuple[float, float, float]:
         width, height = self.width(), self.height()

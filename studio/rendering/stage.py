@@ -44,7 +44,6 @@ class Stage:
         self._context: Any = None
         self._context_key: object = None
         self._size = (0, 0)
-        self.has_ground = int(mujoco.mjtGeom.mjGEOM_PLANE) in model.geom_type.tolist()
         self._has_sky = int(mujoco.mjtTexture.mjTEXTURE_SKYBOX) in model.tex_type.tolist()
         self._update_poses()
         self.look_through(self.cameras[0] if self.cameras else None)

@@ -60,6 +60,20 @@ def test_from_simulation_to_virtual_hardware_and_back(user):
     user.until(lambda: not user.bench.status.hardware and user.bench.status.mode == Mode.LIVE)
 
 
+def test_takes_are_collected_on_an_armed_robot(user):
+    choose(user, "virtual")
+    user.click(user.window.toolbar.arm)
+    for count in (1, 2):
+        user.until_mode(Mode.LIVE)
+        user.press("n")
+        user.until_mode(Mode.RECORDING)
+        user.pass_time(0.2)
+        user.press("g", "y")
+        user.until(lambda count=count: len(user.results) == count)
+    assert [(each.source, each.score.success) for each in user.results] == [("emulator", True)] * 2
+    assert user.bench.status.armed
+
+
 def test_a_pulled_cable_is_explained_and_connecting_again_needs_no_restart(user):
     window = user.window
     window.robots.faults = ["unplug=0.5"]
