@@ -25,7 +25,7 @@ class Dock(QDockWidget):
         self._body = Panel()
         self._body.column.setContentsMargins(0, 0, 0, 0)
         self.setWidget(self._body)
-        self.visibilityChanged.connect(self._leave_title_to_tab)
+        self.visibilityChanged.connect(self.leave_title_to_tab)
 
     def fill(self, content: QWidget, scrolls: bool = True) -> None:
         if scrolls:
@@ -35,7 +35,7 @@ class Dock(QDockWidget):
             content = area
         self._body.column.addWidget(content)
 
-    def _leave_title_to_tab(self) -> None:
+    def leave_title_to_tab(self) -> None:
         window = self.parentWidget()
         if isinstance(window, QMainWindow):
             self._title.setVisible(not window.tabifiedDockWidgets(self))
@@ -69,3 +69,5 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
         [docks[name] for name in heights], [*heights.values()], Qt.Orientation.Vertical
     )
     window.resizeDocks([docks["teleop"], docks["score"]], [280, 350], Qt.Orientation.Horizontal)
+    for dock in docks.values():
+        dock.leave_title_to_tab()
