@@ -17,7 +17,9 @@ def main() -> None:
     # Before NumPy loads. Our matrices are tiny, and BLAS's idle threads spin on the loop's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("MUJOCO_GL", "disable")  # The window brings its own GL context.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too: a shell starts background jobs with it ignored, and it must stop a robot.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))
 
 
