@@ -13,6 +13,7 @@ from studio.contracts.effect import Effect
 from studio.contracts.robot import State
 from studio.contracts.scene import Scene
 from studio.physics.model import CALLBACK_LOCK, compile_model
+from studio.physics.seeding import scene_random
 
 START_PATH = "sim/start"
 _WHOLE_STATE = mujoco.mjtState.mjSTATE_INTEGRATION
@@ -69,7 +70,7 @@ class Simulator:
         self._no_warnings = bytes(self._warnings.nbytes)
         self._pushed = False
 
-        scene.reset(model, data, np.random.default_rng([seed, 0]))
+        scene.reset(model, data, scene_random(seed))
         mujoco.mj_forward(model, data)
         self._effects = scene.effects(model, data, seed)
         self._actuate, self._sense = self._hooks("actuate"), self._hooks("sense")

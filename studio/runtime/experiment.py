@@ -111,8 +111,6 @@ class Experiment:
         return False
 
     def run_info(self, backend: Backend, mode: str) -> RunInfo:
-        import mujoco
-
         return RunInfo(
             scene=self.scene.name,
             controller=self.controller_name,
@@ -123,15 +121,21 @@ class Experiment:
             mode=mode,
             period=self.ticks_per_act * self.scene.robot.tick,
             settings=self.scene.settings | self.controller.settings,
-            versions={
-                "teleop-studio": studio.__version__,
-                "mujoco": mujoco.__version__,
-                "numpy": np.__version__,
-                "python": platform.python_version(),
-            },
+            versions=software_versions(),
             controller_hash=self.controller_hash,
             hardware=backend.description(),
         )
+
+
+def software_versions() -> dict[str, str]:
+    import mujoco
+
+    return {
+        "teleop-studio": studio.__version__,
+        "mujoco": mujoco.__version__,
+        "numpy": np.__version__,
+        "python": platform.python_version(),
+    }
 
 
 def find_scene(name: str, settings: Mapping[str, object] | None = None) -> type[Scene]:

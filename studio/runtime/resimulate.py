@@ -1,14 +1,11 @@
 """Stepping a recorded run again, to see whether it comes out the same."""
 
 import json
-import platform
 from collections import defaultdict
 from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 
-import studio
 from recordings.errors import BadInput
 from recordings.run import Event, Run
 from studio.contracts.backend import Push
@@ -16,7 +13,7 @@ from studio.contracts.controller import Progress
 from studio.contracts.scene import Scene
 from studio.physics.model import recorded_model
 from studio.physics.simulator import START_PATH, Diverged, Simulator
-from studio.runtime.experiment import scene_as_recorded
+from studio.runtime.experiment import scene_as_recorded, software_versions
 from studio.runtime.scoring import scene_of
 
 _TICKS_A_REPORT = 1000
@@ -64,15 +61,9 @@ def verify(run: Run, scene_class: type[Scene] | None, progress: Progress) -> Ver
             f"The run does not fit the scene {scene_class.name} as it is now ({error!r}). "
             "Verify it with the version that recorded it."
         ) from error
-    installed = {
-        "teleop-studio": studio.__version__,
-        "mujoco": mujoco.__version__,
-        "numpy": np.__version__,
-        "python": platform.python_version(),
-    }
     versions = {
         name: {"recorded": str(recorded), "installed": version}
-        for name, version in installed.items()
+        for name, version in software_versions().items()
         if (recorded := run.info.versions.get(name, version)) != version
     }
     return Verification(run.rows, row, None if row is None else float(run["time"][row]), versions)
