@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 TOOLS = {
     "Library": "widgets.library:Library",
     "Analyses": "widgets.analysis_tool:AnalysisTool",
+    "Experiments": "widgets.experiments_tool:ExperimentsTool",
+    "Leaderboard": "widgets.leaderboard_tool:LeaderboardTool",
+    "Training": "widgets.training_tool:TrainingTool",
     "Tuning": "widgets.tuning_tool:TuningTool",
     "Identification": "widgets.identification_tool:IdentificationTool",
     "Sketch a figure": "widgets.sketch_pad:SketchPad",

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recordings.run import Run
-from scenes.pendubot import identification
+from scenes.pendubot import identification, learned
 from scenes.pendubot.effects import DryFriction, ImperfectEncoders, ImperfectMotors
 from scenes.pendubot.energy import EnergyShaping
 from scenes.pendubot.manual import Manual
@@ -52,7 +52,13 @@ class Pendubot(Scene):
 
     name = "pendubot"
     title = "Pendubot"
-    controllers = {"optimal": Optimal, "energy": EnergyShaping, "manual": Manual}
+    controllers = {
+        "optimal": Optimal,
+        **learned.CONTROLLERS,
+        "energy": EnergyShaping,
+        "manual": Manual,
+    }
+    trainings = learned.TRAININGS
     rules = (REALAI_V1, REALAI_V2)
     axes = (Axis("shoulder", "Shoulder torque", ("A", "Left"), ("D", "Right"), "leftx"),)
     signals = (Signal("tip", "m", ("x", "height")), Signal("energy", "J"))

@@ -16,6 +16,7 @@ from studio.contracts.parameter import Configurable
 from studio.contracts.robot import Robot, Signal, State
 from studio.contracts.rules import Rules
 from studio.contracts.teleop import Axis
+from studio.contracts.training import Training
 
 if TYPE_CHECKING:
     import mujoco
@@ -35,6 +36,7 @@ class Scene(Configurable, ABC):
         log_layouts: Column names under which other software logs this robot, by channel, with
             `time` first. Where a file has several layouts, the earlier one is read.
         analyses: By name; the first is the default.
+        trainings: Ways to learn a policy, by name; the first is the default.
         search_cases: The settings that `tune` searches on unless told others, one mapping a case.
         held_out_cases: Likewise, those that it reports on.
     """
@@ -54,6 +56,7 @@ class Scene(Configurable, ABC):
     }
     log_layouts: ClassVar[Sequence[Mapping[str, Sequence[str]]]] = ()
     analyses: ClassVar[Mapping[str, type[Analysis]]] = {}
+    trainings: ClassVar[Mapping[str, type[Training]]] = {}
     search_cases: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
     held_out_cases: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
 

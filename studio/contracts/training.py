@@ -1,0 +1,40 @@
+"""A way to learn a policy for a scene."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from studio.contracts.controller import Progress
+from studio.contracts.parameter import Configurable
+
+if TYPE_CHECKING:
+    from studio.contracts.scene import Scene
+
+POLICY_FILE = "policy.onnx"
+"""The newest policy, which `--controller` can run."""
+CURVE_FILE = "curve.csv"
+"""The learning curves: a heading row, then numbers. The first column is the experience used."""
+
+
+class Training(Configurable, ABC):
+    """Subclass this, write `run`, and list it in a scene's `trainings`.
+
+    Import PyTorch only inside `run`: a scene must open without it.
+
+    Attributes:
+        title: The name in the window; by default the class's.
+        scene: The scene, with its settings; set before `run`.
+        seed: The source of all randomness; set before `run`.
+    """
+
+    title: ClassVar[str] = ""
+
+    scene: "Scene"
+    seed: int
+
+    @abstractmethod
+    def run(self, folder: Path, progress: Progress) -> None:
+        """Keep `POLICY_FILE` and `CURVE_FILE` in `folder` fresh, and resume from what is there.
+
+        Call `progress(share, text)` often: that is where Cancel takes effect.
+        """

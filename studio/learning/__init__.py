@@ -1,0 +1,1 @@
+"""Learning policies. Nothing else imports PyTorch."""
