@@ -11,6 +11,12 @@ VENV = ROOT / ".venv"
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 _STAMP = VENV / "teleop-studio.json"
 _PACKAGES = ("backends", "recordings", "scenes", "studio", "widgets")
+EXTRAS = {
+    "bundle": "PyInstaller, about 15 MB",
+    "check": "the test tools, about 0.9 GB",
+    "cluster": "Dask, about 30 MB",
+    "train": "PyTorch and the learning libraries, about 1 GB, or several with CUDA",
+}
 
 
 class SetUpFailed(Exception):
@@ -36,6 +42,8 @@ def ensure(extras: set[str]) -> bool:
 
     news = "Updating .venv." if usable else "Setting up .venv, about 1.5 GB. This happens once."
     print(news, file=sys.stderr)
+    for extra in sorted(extras - present):
+        print(f"Adding the extra '{extra}': {EXTRAS[extra]}.", file=sys.stderr)
     if not usable:
         remedy = "On Debian or Ubuntu run: sudo apt-get install python3-venv"
         _step([sys.executable, "-m", "venv", "--clear", VENV], f"Cannot create .venv. {remedy}")

@@ -10,7 +10,8 @@ import system_packages
 
 def run(arguments: list[str]) -> int:
     try:
-        fresh = environment.ensure(extras=set())
+        extras, arguments = wanted_extras(arguments)
+        fresh = environment.ensure(extras)
     except environment.SetUpFailed as error:
         print(error, file=sys.stderr)
         return 1
@@ -23,15 +24,33 @@ def run(arguments: list[str]) -> int:
     return subprocess.call(command)
 
 
+def wanted_extras(arguments: list[str]) -> tuple[set[str], list[str]]:
+    """Those that leading `--extra NAME`s ask for or the command needs, and the command itself."""
+    extras = set()
+    while arguments[:1] == ["--extra"]:
+        name, arguments = "".join(arguments[1:2]), arguments[2:]
+        if name not in environment.EXTRAS:
+            valid = ", ".join(environment.EXTRAS)
+            raise environment.SetUpFailed(f"Unknown extra '{name}'. Choose from: {valid}.")
+        extras.add(name)
+    if "--help" not in arguments:
+        if arguments[:1] == ["train"]:
+            extras.add("train")
+        if any(each.partition("=")[0] == "--cluster" for each in arguments):
+            extras.add("cluster")
+    return extras, arguments
+
+
 def check(arguments: list[str]) -> int:
+    full = "--full" in arguments
     try:
-        environment.ensure(extras={"check"})
+        environment.ensure({"check", "cluster", "train"} if full else {"check"})
     except environment.SetUpFailed as error:
         print(error, file=sys.stderr)
         return 1
-    if not system_packages.ensure(for_tests=True, heavier="--full" in arguments):
+    if not system_packages.ensure(for_tests=True, heavier=full):
         return 1
-    markers = ["-m", "full or not full"] if "--full" in arguments else []
+    markers = ["-m", "full or not full"] if full else []
     steps = [
         ["ruff", "check"],
         ["ruff", "format", "--check"],

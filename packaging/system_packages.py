@@ -41,6 +41,8 @@ def ensure(for_tests: bool, heavier: bool = False) -> bool:
     packages = missing(for_tests)
     if heavier and shutil.which("apt-get") and not os.path.isdir(_ARDUINO_CORE):
         packages.append("arduino-core-avr")
+    if heavier and sys.platform == "linux" and not shutil.which("chromium"):
+        packages.append("chromium")
     if not packages:
         return True
     install = ["apt-get", "install", "-y", "--no-install-recommends", *packages]

@@ -7,9 +7,12 @@ import tomllib
 from importlib import metadata
 
 import environment
+import launch
 import pytest
 import system_packages
 
+import studio
+from studio import extras
 from tests.support import ROOT, control_process
 
 
@@ -25,9 +28,42 @@ def test_every_dependency_is_pinned_by_name_alone():
     assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in lines)
     pinned = {line.split("==")[0].lower().replace("_", "-") for line in lines}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = project["dependencies"] + project["optional-dependencies"]["check"]
+    optional = project["optional-dependencies"]
+    assert optional.keys() == environment.EXTRAS.keys()
+    wanted = project["dependencies"] + [each for names in optional.values() for each in names]
     assert {re.match(r"[\w-]+", each)[0].lower() for each in wanted} <= pinned
     assert not [each for each in metadata.distributions() if "opencv" in each.name]
+
+
+@pytest.mark.parametrize(
+    "typed, wanted, command",
+    [
+        ("trial pendubot", "", None),
+        ("train pendubot", "train", None),
+        ("train --help", "", None),
+        ("sweep bicycle --cluster=tcp://127.0.0.1:8786", "cluster", None),
+        ("--extra train --extra cluster gui", "cluster train", "gui"),
+    ],
+)
+def test_run_adds_the_extras_that_a_command_needs(typed, wanted, command):
+    found = launch.wanted_extras(typed.split())
+    assert found == (set(wanted.split()), (command or typed).split())
+
+
+def test_an_extra_is_announced_with_its_size_before_it_is_installed(monkeypatch, capsys):
+    def install(*_):
+        raise environment.SetUpFailed(capsys.readouterr().err)
+
+    monkeypatch.setattr(environment, "_step", install)
+    monkeypatch.setitem(environment.EXTRAS, "more", "Something, about 3 MB")
+    with pytest.raises(environment.SetUpFailed, match="'more': Something, about 3 MB"):
+        environment.ensure({"more"})
+
+
+def test_a_missing_extra_is_named_with_the_command_that_adds_it(monkeypatch):
+    monkeypatch.setitem(extras.MODULES, "train", ("absent_module",))
+    with pytest.raises(studio.Fault, match=r"Training needs .* \./run --extra train"):
+        extras.require("train", "Training")
 
 
 def test_without_root_the_install_line_is_shown(monkeypatch, capsys):
