@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 MAX_SEED = 2**63 - 1
 ROBOT_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
 LIBRARY_SUFFIXES = (".so", ".dylib", ".dll")
+POLICY_SUFFIX = ".onnx"
 IMPORTED_PREFIX = "imported-"
 """How the name of a robot file's scene begins."""
 
@@ -129,8 +130,8 @@ def is_robot_file(name: str | None) -> bool:
 
 
 def is_controller_file(name: str | None) -> bool:
-    """Python, or a solver that `codegen` has built."""
-    return name is not None and name.lower().endswith((".py", *LIBRARY_SUFFIXES))
+    """Python, an ONNX policy, or a solver that `codegen` has built."""
+    return name is not None and name.lower().endswith((".py", POLICY_SUFFIX, *LIBRARY_SUFFIXES))
 
 
 def _is_users_file(name: str | None) -> bool:
