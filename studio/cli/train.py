@@ -1,0 +1,134 @@
+"""`teleop-studio train`"""
+
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recordings.errors import BadInput
+from studio.cli.options import (
+    SCENE_HELP,
+    AsJson,
+    Baud,
+    PortName,
+    RigFile,
+    RobotName,
+    parse_assignments,
+)
+
+if TYPE_CHECKING:
+    from studio.contracts.controller import Progress
+    from studio.learning.study import Study
+
+_LOG_SECONDS = 20.0
+
+
+def train(
+    scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default the scene's first.")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Named settings, which --set overrides.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A training or scene setting; repeatable."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Of all randomness.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Its folder. One in use is resumed.")
+    ] = None,
+    port: PortName = None,
+    arm: Annotated[bool, typer.Option("--arm", help="Let the robot on --port move.")] = False,
+    rig: RigFile = None,
+    baud: Baud = None,
+    robot: RobotName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn a policy and export it as ONNX. The same command again resumes it."""
+    from studio.contracts.spec import make_spec
+    from studio.hardware.link import Link
+    from studio.learning.study import Study, TrainingRequest
+    from studio.runtime.experiment import find_scene
+
+    spec = make_spec(scene, seed=seed)
+    of_scene = find_scene(spec.scene).parameters()
+    # A saved trial also holds its controller's settings, which are nothing to a training.
+    settings = {key: value for key, value in spec.settings.items() if key in of_scene}
+    settings |= make_spec(spec.scene, settings=parse_assignments(assignments)).settings
+    if not port and (arm or rig or baud or robot):
+        raise BadInput("--arm, --rig, --baud and --robot are for hardware. Name its --port.")
+    link = Link(port, str(rig or ""), baud, robot or "") if port else None
+    study = Study.build(TrainingRequest(spec.scene, method, preset, settings, spec.seed, out, link))
+    if port and not arm:
+        raise BadInput("Training on --port moves real motors. Clear the area, then add --arm.")
+    study.check_folder()
+    print(
+        f"{'Resuming' if study.policy.exists() else 'Training'} in {study.folder}", file=sys.stderr
+    )
+    try:
+        # Learning libraries print, and standard output is for the result.
+        with _progress() as progress, contextlib.redirect_stdout(sys.stderr):
+            study.run(progress)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes from the last checkpoint.", file=sys.stderr)
+        raise
+    _report(study, scene, as_json)
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator["Progress"]:
+    """A bar in a terminal, and a line now and then in a log."""
+    from studio.cli.output import progress_bar
+
+    logged = -math.inf
+
+    def log(share: float, activity: str) -> None:
+        nonlocal logged
+        if time.monotonic() - logged >= _LOG_SECONDS:
+            logged = time.monotonic()
+            print(f"{share:4.0%} {activity}", file=sys.stderr, flush=True)
+
+    with progress_bar() as bar:
+        yield bar if sys.stderr.isatty() else log
+
+
+def _report(study: "Study", scene: str, as_json: bool) -> None:
+    import shlex
+
+    from studio.cli.output import console, print_json, table
+    from studio.contracts.training import CURVE_FILE, POLICY_FILE
+    from studio.learning.curves import Curves
+    from studio.learning.study import PICTURE_FILE
+    from studio.rendering.figures import cell_text
+
+    newest = Curves.read(study.folder).newest
+    names = {"policy": POLICY_FILE, "curve": CURVE_FILE, "picture": PICTURE_FILE}
+    files = {
+        key: str(study.folder / name) if (study.folder / name).exists() else None
+        for key, name in names.items()
+    }
+    if as_json:
+        made = {"scene": study.training.scene.name, "method": study.method}
+        made |= {"folder": str(study.folder)}
+        used = {"seed": study.training.seed, "settings": study.settings}
+        print_json({**made, **used, **files, "newest": newest})
+        return
+    rows = table(study.method, "At the end", numbers_from=1)
+    for heading, value in newest.items():
+        rows.add_row(heading, cell_text(int(value) if value.is_integer() else value))
+    console().print(rows)
+    if files["picture"]:
+        print(f"\nLearning curves: {files['picture']}")
+    if files["policy"]:
+        command = ["teleop-studio", "trial", scene, "--controller", files["policy"]]
+        for name, parameter in study.training.scene.parameters().items():
+            if study.settings[name] != parameter.default:
+                command += ["--set", f"{name}={study.settings[name]}"]
+        print(f"Try it: {shlex.join(command)}")

@@ -1,0 +1,246 @@
+"""From a training's name and settings to its folder of results. It imports no PyTorch."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from recordings.errors import BadInput, Fault, StorageFault, StudioError, unknown
+from recordings.files import plain_name, require_writable, try_lock, write_text
+from studio.contracts.analysis import Report
+from studio.contracts.controller import Progress
+from studio.contracts.parameter import Parameter
+from studio.contracts.scene import Scene
+from studio.contracts.spec import TrialSpec
+from studio.contracts.training import CURVE_FILE, POLICY_FILE, Training
+from studio.hardware.link import Link
+from studio.home import home
+from studio.learning.curves import Curves
+from studio.runtime.experiment import find_scene, make_scene, software_versions
+from studio.runtime.presets import load_presets
+from studio.runtime.user_code import explain
+
+RECORD_FILE = "training.json"
+PICTURE_FILE = "curve.png"
+BUDGET = "budget"
+"""The name of the one parameter of a training that may be raised when it is resumed."""
+_FORMAT_VERSION = 1
+_TRAIN_EXTRA = {"torch", "onnx", "onnxscript", "rsl_rl", "stable_baselines3", "tensordict"}
+
+
+class LearnsFromTrials(Training):
+    """A training whose only contact with the robot is ordinary trials, so any backend will do.
+
+    Attributes:
+        spec: The scene and its settings, to make those trials from; set before `run`.
+        link: The armed robot, or None for simulation; set before `run`.
+    """
+
+    spec: TrialSpec
+    link: Link | None = None
+
+
+@dataclass(frozen=True)
+class TrainingRequest:
+    """What a user asked for. `settings` reach the training's parameters and the scene's."""
+
+    scene: str
+    method: str | None = None
+    preset: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    folder: Path | None = None
+    link: Link | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """A training that is checked and configured, and the folder that it works in."""
+
+    method: str
+    training: Training
+    folder: Path
+    backend: str
+
+    @classmethod
+    def build(cls, request: TrainingRequest) -> "Study":
+        scene_class = find_scene(request.scene)
+        method, training_class = find_training(scene_class, request.method)
+        settings = {**_preset(scene_class, method, request.preset), **request.settings}
+        of_scene = scene_class.parameters()
+        known = training_class.parameters() | of_scene
+        for key in settings.keys() - known.keys():
+            raise unknown("setting", key, known)
+        scene_settings = {key: value for key, value in settings.items() if key in of_scene}
+        spec = TrialSpec(request.scene, settings=scene_settings, seed=request.seed)
+        training = training_class()
+        training.scene, training.seed = make_scene(scene_class, settings), spec.seed
+        training.configure(settings)
+        if isinstance(training, LearnsFromTrials):
+            training.spec, training.link = spec, request.link
+        elif request.link:
+            raise BadInput(f"{method} learns in simulation only. Leave out the port.")
+        backend = "hardware" if request.link else "simulation"
+        folder = request.folder or _default_folder(method, training, backend)
+        return cls(method, training, folder.expanduser().absolute(), backend)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.training.scene.settings | self.training.settings
+
+    @property
+    def policy(self) -> Path:
+        return self.folder / POLICY_FILE
+
+    def run(self, progress: Progress) -> None:
+        """Train, or resume. However it ends, the curves so far are drawn."""
+        require_writable(self.folder)
+        with _alone_in(self.folder):
+            self.check_folder()
+            record = {"format_version": _FORMAT_VERSION, **self._identity()}
+            record |= {"settings": self.settings, "versions": software_versions()}
+            write_text(self.folder / RECORD_FILE, json.dumps(record, indent=2) + "\n")
+            try:
+                with _explained():
+                    self.training.run(self.folder, progress)
+            except BaseException:
+                with contextlib.suppress(StudioError):
+                    self._draw()
+                raise
+            self._draw()
+
+    def check_folder(self) -> None:
+        """Refuse to mix two trainings, or to overwrite files that no training made."""
+        record = read_record(self.folder)
+        if record is None:
+            for name in (POLICY_FILE, CURVE_FILE, PICTURE_FILE):
+                if (self.folder / name).exists():
+                    raise BadInput(
+                        f"{self.folder} has a {name} but no {RECORD_FILE}, so it cannot be "
+                        "resumed. Choose another folder."
+                    )
+            return
+        if all(each.name in (RECORD_FILE, ".lock") for each in self.folder.iterdir()):
+            return  # It ended before it had learned anything.
+        # A setting that is newer than the folder had its default then.
+        then = {name: each.default for name, each in _parameters(self.training).items()}
+        then |= record["settings"] | {key: record.get(key) for key in self._identity()}
+        for key, now in (self._identity() | self.settings).items():
+            longer = key == BUDGET and isinstance(then[key], int | float) and now > then[key]
+            if now != then[key] and not longer:
+                raise BadInput(
+                    f"{self.folder} holds a training with {key} = {then[key]}, not {now}. "
+                    "Resume it with the same settings (the budget may grow), or choose "
+                    "another folder."
+                )
+
+    def _identity(self) -> dict[str, Any]:
+        return {
+            "scene": self.training.scene.name,
+            "method": self.method,
+            "seed": self.training.seed,
+            "backend": self.backend,
+        }
+
+    def _draw(self) -> None:
+        from studio.rendering.figures import save_figure
+
+        if charts := Curves.read(self.folder).charts():
+            title = f"{self.training.scene.name}: {self.method}, seed {self.training.seed}"
+            save_figure(Report(f"{title}, {self.backend}", (), charts), self.folder / PICTURE_FILE)
+
+
+def find_training(scene_class: type[Scene], name: str | None) -> tuple[str, type[Training]]:
+    """None is the scene's first."""
+    if not scene_class.trainings:
+        raise BadInput(f"The scene {scene_class.name} has nothing to train. Choose another scene.")
+    name = name or next(iter(scene_class.trainings))
+    if name not in scene_class.trainings:
+        raise unknown(f"method for {scene_class.name}", name, scene_class.trainings)
+    return name, scene_class.trainings[name]
+
+
+def preset_owner(scene: str, method: str) -> str:
+    """Under which name the user's own presets for a training are saved."""
+    return f"{scene}/training/{method}"
+
+
+def read_record(folder: Path) -> dict[str, Any] | None:
+    """What the training in a folder was started with, if there is one."""
+    path = folder / RECORD_FILE
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format_version"] != _FORMAT_VERSION:
+            raise BadInput(f"{path} has a newer format. Upgrade Teleop Studio to resume it.")
+        return {**record, "settings": {**record["settings"]}}
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise BadInput(
+            f"{path} cannot be read ({explain(error)}). Mend it, or choose another folder."
+        ) from error
+
+
+def _preset(scene_class: type[Scene], method: str, name: str | None) -> Mapping[str, Any]:
+    if name is None:
+        return {}
+    presets = dict(scene_class.trainings[method].presets)
+    presets |= load_presets(preset_owner(scene_class.name, method))
+    for each in sorted(presets, key=lambda each: each != name):
+        if each.casefold() == name.casefold():
+            return presets[each]
+    raise unknown(f"preset for {method}", name, presets)
+
+
+def _parameters(training: Training) -> dict[str, Parameter[Any]]:
+    return training.scene.parameters() | training.parameters()
+
+
+def _default_folder(method: str, training: Training, backend: str) -> Path:
+    """The same request finds the same folder, and so resumes."""
+    settings = training.scene.settings | training.settings
+    changed = {
+        name: settings[name]
+        for name, parameter in _parameters(training).items()
+        if name != BUDGET and settings[name] != parameter.default
+    }
+    words = [plain_name(training.scene.name), plain_name(method), f"seed{training.seed}"]
+    if backend != "simulation":
+        words.append(backend)
+    if changed:
+        words.append(hashlib.sha256(json.dumps(changed, sort_keys=True).encode()).hexdigest()[:6])
+    return home() / "trainings" / "-".join(words)
+
+
+@contextlib.contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    try:
+        with (folder / ".lock").open("ab") as lock:
+            if not try_lock(lock):
+                raise BadInput(
+                    f"A training is running in {folder}. Wait, or choose another folder."
+                )
+            yield
+    except OSError as error:
+        raise StorageFault.writing(folder, error) from error
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (StudioError, BrokenPipeError):
+        raise
+    except Exception as error:
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        if missing and missing.partition(".")[0] in _TRAIN_EXTRA:
+            raise Fault(
+                f"Training needs the package {missing}, which is part of the `train` extra. "
+                "Install it with: pip install 'teleop-studio[train]'"
+            ) from error
+        raise Fault(
+            f"The training failed: {explain(error)}. Mend it and start again, which resumes."
+        ) from error
