@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-import psutil  # type: ignore[import-untyped]
+import psutil
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 

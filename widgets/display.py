@@ -85,9 +85,7 @@ class Display(QObject):
     def refresh(self) -> Run | None:
         """Draw the next frame, and return the rows that it was drawn from."""
         reviewing = self.reviewing
-        recent = (self.timeline.advance if reviewing else self._bench.session.recent)(
-            HISTORY_SECONDS
-        )
+        recent = (self.timeline.advance if reviewing else self._bench.recent)(HISTORY_SECONDS)
         if reviewing and recent:
             self._show_companions(float(recent["time"][-1]))
         self.viewport.refresh(recent)

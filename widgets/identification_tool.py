@@ -73,7 +73,7 @@ class IdentificationTool(QWidget):
 
         self.choices.files_changed.connect(self._files_changed)
         self.task.busy_changed.connect(self._show_state)
-        bench.run_saved.connect(self._offer_result)
+        bench.scored.connect(self._offer_result)
         bench.theme_changed.connect(self._show_report)
         bench.theme_changed.connect(self.choices.recolour)
         self._show_state()

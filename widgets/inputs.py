@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, Signal
 from recordings.errors import StudioError
 from studio.contracts.teleop import Axis
 from studio.runtime import registry
-from studio.runtime.messages import Steer
 from studio.teleop.bindings import EVERYWHERE, SHORTCUTS, keyboard_axes
 from studio.teleop.profile import GamepadProfile
 from widgets.keyboard import Keyboard
@@ -117,5 +116,5 @@ class Inputs(QObject):
         for source, axes in sources.items():
             last, at = self._sent.get(source, ({}, 0.0))
             if axes != last or (any(axes.values()) and now - at > _REPEAT_SECONDS):
-                self._bench.session.send(Steer(source, axes, now))
+                self._bench.steer(source, axes)
                 self._sent[source] = axes, now

@@ -201,6 +201,7 @@ class RunSaved:
     """Every `StartTrial` and `StartRecording` gets one. `result` is None if there is no file."""
 
     result: Result | None
+    journal: Path | None = None
 
 
 Notice: TypeAlias = (

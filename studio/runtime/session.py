@@ -47,11 +47,17 @@ class Session:
         return self._child.process.pid if self._child and self._child.alive else None
 
     @property
+    def layout(self) -> m.Layout | None:
+        """A new one each time that telemetry starts afresh."""
+        return self._layout
+
+    @property
     def open_journals(self) -> list[Path]:
         """Of the runs asked for and not yet closed, oldest first."""
         return list(self._unsaved)
 
     def send(self, command: m.Command) -> None:
+        """`Steer` and `Stop` may come from any thread."""
         if self.pid is None and isinstance(command, m.Reset | m.StartTrial | m.Describe):
             if self._child:
                 self._child.close()
@@ -63,19 +69,24 @@ class Session:
             self._reset = command
         elif isinstance(command, m.Arm) and self._reset and self._reset.link:
             self._rescue = _rescuer(self._reset.spec, self._reset.link)
-        if self._child:
-            self._child.send(command)
+        if child := self._child:
+            child.send(command)
 
-    def start_trial(self, scene: type[Scene], spec: TrialSpec, realtime: bool = True) -> None:
+    def start_trial(self, scene: type[Scene], spec: TrialSpec, realtime: bool = True) -> Path:
+        """Returns the journal that its `RunSaved` will name."""
         controller = Path(spec.controller or next(iter(scene.controllers))).stem
         if self.pid is None and self._child:
             self._child.close()  # Let it hand over its own journals before this one is listed.
-        self.send(m.StartTrial(spec, self._expect_run(scene, controller), realtime))
+        journal = self._expect_run(scene, controller)
+        self.send(m.StartTrial(spec, journal, realtime))
+        return journal
 
-    def start_recording(self, scene: type[Scene], controller: str) -> None:
+    def start_recording(self, scene: type[Scene], controller: str) -> Path:
         if self.pid is None:
             raise Fault("The robot is not running. Reset the scene first.")
-        self.send(m.StartRecording(self._expect_run(scene, Path(controller).stem)))
+        journal = self._expect_run(scene, Path(controller).stem)
+        self.send(m.StartRecording(journal))
+        return journal
 
     def poll(self, timeout: float = 0.0) -> list[m.Notice]:
         """The notices so far, waiting up to `timeout` seconds for the first."""
@@ -135,7 +146,7 @@ class Session:
             except StudioError as error:
                 self._notices.put(m.Failed(error))
             finally:
-                self._notices.put(m.RunSaved(result))
+                self._notices.put(m.RunSaved(result, journal))
 
         if scene := self._unsaved.pop(journal, None):
             self._saver.submit(save, scene)

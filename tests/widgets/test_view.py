@@ -3,7 +3,9 @@ import pytest
 from PySide6.QtWidgets import QScrollArea
 
 from recordings.curves import envelope
+from studio.contracts.spec import TrialSpec
 from studio.rendering.quality import QualityGovernor
+from studio.runtime.messages import Mode
 
 
 def test_the_mouse_orbits_pans_and_zooms(user):
@@ -111,3 +113,12 @@ def test_thinning_a_curve_keeps_its_spikes():
     time, thinned = envelope(np.arange(5000) * 0.002, values, 100)
     assert len(time) <= 202 and (thinned.min(), thinned.max()) == (-3, 7)
     assert time[thinned.argmax()] == pytest.approx(2.468, abs=0.1)
+
+
+def test_a_run_saved_after_a_change_of_scene_is_not_scored_under_the_new_one(user):
+    user.press("r")
+    user.until_mode(Mode.RECORDING)
+    user.bench.open(TrialSpec("pendulum"))
+    user.until(lambda: user.results and user.window.panels.runs.current)
+    assert user.bench.result is None
+    assert user.window.panels.score.total.text() == "No score"
