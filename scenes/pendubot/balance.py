@@ -12,7 +12,7 @@ from studio.contracts.controller import Controller, Progress
 from studio.contracts.robot import State
 
 if TYPE_CHECKING:
-    from scenes.pendubot.scene import Pendubot
+    from scenes.pendubot.double_pendulum import DoublePendulum
 
 # Low gains: on the real rig, the entries with stiff regulators never stop shaking at the top.
 STATE_WEIGHTS = (10.0, 10.0, 0.1, 0.1)
@@ -36,7 +36,7 @@ class CatchesAtTheTop(Controller):
     """A swing-up that hands over to LQR near the top, and takes over again after a fall."""
 
     action_kind = "torque"
-    scene: "Pendubot"
+    scene: "DoublePendulum"
 
     def prepare(self, progress: Progress) -> None:
         tick = self.scene.robot.tick

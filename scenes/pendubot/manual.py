@@ -1,4 +1,4 @@
-"""Driving the pendubot by hand."""
+"""Driving the double pendulum by hand."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,7 +12,7 @@ _NUDGE = 0.25  # The share of the operator's torque that is added while balancin
 
 
 class Manual(CatchesAtTheTop):
-    """You give the shoulder torque. Push in time with the swing to pump it up."""
+    """You give the strong motor's torque. Push in time with the swing to pump it up."""
 
     title = "Manual"
     driven = True
@@ -22,12 +22,13 @@ class Manual(CatchesAtTheTop):
     assist = Parameter(True, "Let LQR catch and hold it near the top.", label="Catch at the top")
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
-        torque = self.strength * teleop["shoulder"]
+        torque = self.strength * teleop[self.scene.axes[0].name]
         hold = self.catch(state)
         self.holding &= self.assist
         if hold is None or not self.assist:
-            return torque, 0.0
-        return hold[0] + _NUDGE * torque, hold[1]
+            return self.scene.drive.pair(torque, 0.0)
+        hold[self.scene.driven] += _NUDGE * torque
+        return hold
 
     def publish(self) -> Sequence[float]:
         return (self.holding,)

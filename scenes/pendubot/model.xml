@@ -1,5 +1,5 @@
 <!-- Names after a dollar sign are filled in from the plant. Geoms are for looks only. -->
-<mujoco model="pendubot">
+<mujoco model="$name">
   <compiler inertiafromgeom="false"/>
   <option timestep="0.002" integrator="RK4" gravity="0 0 -$gravity">
     <flag contact="disable" constraint="disable"/>
@@ -46,7 +46,7 @@
       <inertial pos="0 0 -$r1" mass="$m1" diaginertia="$c1 $c1 $c1"/>
       <geom class="disc" size="0.032 0.007" pos="0 0.039 0" material="blue"/>
       <geom class="disc" size="0.012 0.009" pos="0 0.037 0" material="aluminium"/>
-      <geom type="box" size="0.017 0.005 0.1" pos="0 0.039 -0.1" material="blue"/>
+      <geom type="box" size="0.017 0.005 $half1" pos="0 0.039 -$half1" material="blue"/>
       <geom class="disc" size="0.05 0.005" pos="0 0.039 -$l1" material="blue"/>
       <geom class="disc" size="0.047 0.013" pos="0 0.021 -$l1" material="motor"/>
 
@@ -55,7 +55,7 @@
         <inertial pos="0 0 -$r2" mass="$m2" diaginertia="$c2 $c2 $c2"/>
         <geom class="disc" size="0.029 0.007" material="orange"/>
         <geom class="disc" size="0.011 0.009" pos="0 -0.002 0" material="aluminium"/>
-        <geom type="box" size="0.013 0.005 0.15" pos="0 0 -0.15" material="orange"/>
+        <geom type="box" size="0.013 0.005 $half2" pos="0 0 -$half2" material="orange"/>
         <geom class="disc" size="$tip_radius 0.016" pos="0 0 -$l2" material="aluminium"/>
         <geom class="disc" size="0.009 0.018" pos="0 0 -$l2" material="motor"/>
       </body>

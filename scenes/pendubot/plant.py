@@ -16,6 +16,7 @@ from recordings.run import Array
 FRICTION_SHARPNESS = 100.0  # s/rad, in cf·atan(100·v).
 UPRIGHT = np.array([math.pi, 0.0, 0.0, 0.0])
 LINE_HEIGHT = 0.45  # Metres above the shoulder, which the tip must stay over.
+_INERTIA_MARGIN = 1.02
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,27 @@ class Plant:
 
     def with_friction(self, scale: float) -> "Plant":
         return replace(self, cf1=self.cf1 * scale, cf2=self.cf2 * scale)
+
+    def idealised(self) -> "Plant":
+        """As the simulation boards have it: without friction or rotor inertia."""
+        return replace(self, b1=0.0, b2=0.0, cf1=0.0, cf2=0.0, rotor_inertia=0.0)
+
+    def physical(self) -> "Plant":
+        """The same motion, from links that have a positive inertia about their centres of mass.
+
+        Only m2·r2, i2, i1 + m2·l1² and m1·r1 + m2·l1 enter the equations, so a link that was
+        identified with less than m·r² can be made heavier and shorter.
+        """
+        plant = self
+        if self.i2 <= self.m2 * self.r2**2:
+            m2 = _INERTIA_MARGIN * (self.m2 * self.r2) ** 2 / self.i2
+            added = m2 - self.m2
+            r1, i1 = self.r1 - added * self.l1 / self.m1, self.i1 - added * self.l1**2
+            plant = replace(self, m2=m2, r2=self.m2 * self.r2 / m2, r1=r1, i1=i1)
+        if plant.i1 <= plant.m1 * plant.r1**2:
+            m1 = _INERTIA_MARGIN * (plant.m1 * plant.r1) ** 2 / plant.i1
+            plant = replace(plant, m1=m1, r1=plant.m1 * plant.r1 / m1)
+        return plant
 
     def mass_matrix(self, q2: Any, maths: ModuleType = math) -> tuple[Any, Any, float]:
         """M11, M12 and M22. `maths` is math, numpy or casadi, to suit the arguments."""
@@ -102,6 +124,32 @@ class Plant:
         rates = [points[2], points[3], *self.accelerations(points[:4], points[4:], 0.0, np)]
         jacobian = np.stack(rates, axis=1).imag / step
         return jacobian[:, :, :4], jacobian[:, :, 4:]
+
+
+# Designs A.0, model 2.0, and C.0, model 3.0. The second has i2 < m2·r2², as published.
+DESIGN_A0 = Plant(
+    l1=0.3,
+    l2=0.2,
+    m1=0.5593806151425046,
+    m2=0.6043459469186889,
+    r1=0.3,
+    r2=0.18377686083653508,
+    i1=0.053470810264216295,
+    i2=0.02392374528789766,
+    cf1=0.093,
+    cf2=0.078,
+    rotor_inertia=7.659297952841183e-05,
+)
+DESIGN_C0 = Plant(
+    m1=0.6416937799349799,
+    m2=0.563935954099688,
+    r2=0.3212669909674605,
+    i1=0.02671076499939512,
+    i2=0.053878129629650884,
+    cf1=0.093,
+    cf2=0.078,
+    rotor_inertia=9.937281205437459e-05,
+)
 
 
 def wrap(angle: float) -> float:

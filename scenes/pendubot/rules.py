@@ -1,17 +1,24 @@
-"""The RealAI leaderboard's criteria and scores. docs/pendubot.md gives the definitions."""
+"""The RealAI leaderboard's criteria and scores. docs/leaderboard.md gives the definitions."""
 
+import functools
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recordings.run import Array, Run
+from recordings.run import Array, Run, RunInfo
 from recordings.score import Score, Term
+from scenes.pendubot import published
+from scenes.pendubot.boards import DEFAULT_BOARD, PENDUBOT_BOARDS, Board
 from scenes.pendubot.plant import LINE_HEIGHT, Plant
 from studio.contracts.rules import Rules, Standing
 
 SHORTEST_LOG = 9.9  # Seconds. Without this rule, a run cut off while passing the top would win.
+_SWING_UP_GAP = 1.0  # Seconds within which a second crossing of the line is not counted.
 
 CRITERIA = {
     "swingup_time": ("Swing-up time", "s"),
@@ -38,17 +45,37 @@ V2_SCALES = {
     "torque_smoothness": 4.0,
     "velocity_cost": 400.0,
 }
+SIM_V2_SCALES = V2_SCALES | {"torque_cost": 20.0, "torque_smoothness": 0.1}
+_TANH_SCALES = {"realai-v2": V2_SCALES, "realai-sim-v2": SIM_V2_SCALES}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OfBoard(Rules):
+    board: Board = PENDUBOT_BOARDS[DEFAULT_BOARD]
+    boards: Mapping[str, Board] = field(default_factory=PENDUBOT_BOARDS.copy, compare=False)
+
+    def admits(self, info: RunInfo) -> bool:
+        return self.board.same_task(self._board_of(info))
+
+    def plant_of(self, info: RunInfo) -> Plant:
+        """The tip's height needs the lengths of the links that the run was made with."""
+        return self._board_of(info).plant
+
+    def _board_of(self, info: RunInfo) -> Board:
+        """A log has no settings, and is taken to be of this board."""
+        name = str(info.settings.get("board", DEFAULT_BOARD)) if info.settings else self.board.name
+        return self.boards.get(name, self.board)
 
 
 @dataclass(frozen=True)
-class RealAI(Rules):
+class RealAI(_OfBoard):
     name: str
     criteria: tuple[str, ...]
     cost: Callable[[str, float], float]
     references: tuple[Standing, ...]
 
     def score(self, run: Run) -> Score:
-        values, success, note = _measure(run)
+        values, success, note = _measure(run, self.plant_of(run.info))
         terms = tuple(self._term(name, values.get(name)) for name in self.criteria)
         costs = [term.cost for term in terms if term.cost is not None]
         if success is False:
@@ -62,7 +89,7 @@ class RealAI(Rules):
         return Term(name, *CRITERIA[name], value, cost)
 
 
-def _measure(run: Run) -> tuple[dict[str, float], bool | None, str]:
+def _measure(run: Run, plant: Plant) -> tuple[dict[str, float], bool | None, str]:
     if run.rows < 2:
         return {}, False, "The run is too short to measure."
     time = run["time"]
@@ -70,7 +97,9 @@ def _measure(run: Run) -> tuple[dict[str, float], bool | None, str]:
     values: dict[str, float] = {}
     success, note = None, ""
     if "state/position" in run:
-        values["swingup_time"], success, note = _swing_up(time, run["state/position"])
+        values["swingup_time"], success, note = _swing_up(
+            time, _is_up(plant, run["state/position"])
+        )
     if "state/velocity" in run:
         values["velocity_cost"] = float(np.sum(run["state/velocity"][:-1] ** 2 * steps))
     if "action/sent" in run:
@@ -85,10 +114,9 @@ def _measure(run: Run) -> tuple[dict[str, float], bool | None, str]:
     return values, success, note
 
 
-def _swing_up(time: Array, position: Array) -> tuple[float, bool, str]:
+def _swing_up(time: Array, up: NDArray[np.bool_]) -> tuple[float, bool, str]:
     if time[-1] < SHORTEST_LOG:
         return math.inf, False, f"It ended at {time[-1]:.1f} s; the rules need {SHORTEST_LOG} s."
-    up = Plant().tip_height(position[:, 0], position[:, 1], np) > LINE_HEIGHT
     # As on the leaderboard, neither the first row nor the last takes part.
     below = np.flatnonzero(~up[1:-1]) + 1
     arrival = float(time[below[-1] + 1 if len(below) else 1])
@@ -97,31 +125,60 @@ def _swing_up(time: Array, position: Array) -> tuple[float, bool, str]:
     return arrival, False, f"The tip did not end above the {LINE_HEIGHT} m line."
 
 
-# From the real-system boards of the DFKI RIC Underactuated Robotics Lab's RealAI leaderboard:
-# successes in ten, and the criteria of the best attempt, which is the same under both rules.
-_ENTRIES = {
-    "MC-PILCO": (10, (1.372, 11.657, 4.994, 3.718, 8.934, 0.540, 84.609)),
-    "SAC + LQR": (4, (0.675, 37.118, 5.0, 24.865, 78.698, 0.774, 114.045)),
-    "iLQR + TVLQR": (8, (4.118, 34.020, 5.0, 19.056, 51.877, 0.643, 242.343)),
-}
+def _is_up(plant: Plant, position: Array) -> NDArray[np.bool_]:
+    return np.asarray(plant.tip_height(position[:, 0], position[:, 1], np) > LINE_HEIGHT)
 
 
-def _published(*best_and_average: tuple[float, float]) -> tuple[Standing, ...]:
-    return tuple(
-        Standing(name, "hardware", wins, 10, *scores, dict(zip(CRITERIA, values, strict=True)))
-        for (name, (wins, values)), scores in zip(_ENTRIES.items(), best_and_average, strict=True)
-    )
+@dataclass(frozen=True)
+class Uptime(_OfBoard):
+    name: str
+    references: tuple[Standing, ...]
+
+    def score(self, run: Run) -> Score:
+        uptime, count, total = None, None, None
+        if "state/position" in run:
+            time, up = run["time"], _is_up(self.plant_of(run.info), run["state/position"])
+            uptime = float(np.diff(time, prepend=0.0)[up].sum())
+            total, count, counted = uptime / self.board.duration, 0, -_SWING_UP_GAP
+            for entry in time[up & ~np.r_[False, up[:-1]][: len(up)]].tolist():
+                if entry - counted > _SWING_UP_GAP:
+                    count, counted = count + 1, entry
+        terms = (
+            Term("uptime", "Uptime", "s", uptime, None if total is None else 1 - total),
+            Term("swingups", "Swing-ups", "", count),
+        )
+        if total is None:
+            return Score(self.name, None, None, terms, "The run lacks a signal that is scored.")
+        length = float(run["time"][-1]) if run.rows else 0.0
+        odd = abs(length - self.board.duration) > _SWING_UP_GAP
+        note = f"It lasted {length:.1f} s; the score is a share of {self.board.duration:g} s."
+        return Score(self.name, total > 0, total, terms, note * odd)
 
 
-REALAI_V1 = RealAI(
-    "realai-v1",
-    tuple(V1_PRICES),
-    lambda name, value: V1_PRICES[name] * value,
-    _published((0.843, 0.839), (0.767, 0.298), (0.695, 0.547)),
-)
-REALAI_V2 = RealAI(
-    "realai-v2",
-    tuple(V2_SCALES),
-    lambda name, value: math.tanh(math.pi * value / V2_SCALES[name]) / len(V2_SCALES),
-    _published((0.598, 0.591), (0.338, 0.124), (0.227, 0.175)),
-)
+def criterion_cost(rules: str, name: str, value: Any, maths: ModuleType = math) -> Any:
+    """What a criterion takes off the score. `maths` is math or casadi, to suit the value."""
+    if rules not in _TANH_SCALES:
+        return V1_PRICES[name] * value
+    scales = _TANH_SCALES[rules]
+    return maths.tanh(math.pi * value / scales[name]) / len(scales)
+
+
+def criteria_of(rules: str) -> tuple[str, ...]:
+    return tuple(_TANH_SCALES.get(rules, V1_PRICES))
+
+
+def rules_of_boards(
+    boards: Mapping[str, Board], entries: Mapping[str, tuple[Standing, ...]]
+) -> tuple[Rules, ...]:
+    def one(board: Board) -> Rules:
+        name, standings = board.rules, entries[board.name]
+        if board.resets:
+            return Uptime(name, standings, board=board, boards=boards)
+        cost = functools.partial(criterion_cost, name)
+        return RealAI(name, criteria_of(name), cost, standings, board=board, boards=boards)
+
+    return tuple(map(one, boards.values()))
+
+
+PENDUBOT_RULES = rules_of_boards(PENDUBOT_BOARDS, published.PENDUBOT)
+REALAI_V1, REALAI_V2 = PENDUBOT_RULES[:2]

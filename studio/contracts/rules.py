@@ -3,9 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from recordings.run import Run
+from recordings.run import Run, RunInfo
 from recordings.score import Score
+from studio.contracts.robot import State
+
+if TYPE_CHECKING:
+    from studio.contracts.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -48,3 +53,29 @@ class Rules(ABC):
     @abstractmethod
     def score(self, run: Run) -> Score:
         """Score any run, even an empty one. A term whose signal is missing has the value None."""
+
+    def admits(self, info: RunInfo) -> bool:
+        """Whether such a run attempts the task that these rules rank."""
+        return True
+
+
+@runtime_checkable
+class PicksRules(Protocol):
+    """A scene whose settings decide which of its rules is the default."""
+
+    @property
+    def default_rules(self) -> str: ...
+
+
+@runtime_checkable
+class RestrictsActions(Protocol):
+    """A scene whose rules allow less than the command limits do, whichever controller it has."""
+
+    def restrict_action(self, state: State, action: list[float]) -> list[float]: ...
+
+
+def rules_of(scene: "Scene", name: str | None = None) -> Rules:
+    """The named rules, or else the default under the scene's present settings."""
+    if name is None and isinstance(scene, PicksRules):
+        name = scene.default_rules
+    return scene.find_rules(name)

@@ -1,0 +1,1 @@
+"""The acrobot: the pendubot's double pendulum, driven at the elbow."""
