@@ -19,6 +19,9 @@ class Effect:
     def add_passive_force(self, model: "mujoco.MjModel", data: "mujoco.MjData") -> None:
         """Add to `data.qfrc_passive`. Called at every stage of the integrator: keep no state."""
 
+    def after_step(self, model: "mujoco.MjModel", data: "mujoco.MjData") -> None:
+        """Change the model for the next time step, by the forces of the one just taken."""
+
     def sense(self, state: State) -> None:
         """Turn a true reading into a sensed one, in place. Called once a tick."""
 

@@ -98,6 +98,10 @@ class Scene(Configurable, ABC):
         """What to draw over the model. `recent` ends at the moment being shown."""
         return ()
 
+    def captions(self, recent: Run) -> Sequence[str]:
+        """A few short lines to show over the picture, for the moment at which `recent` ends."""
+        return ()
+
     @classmethod
     def find_rules(cls, name: str | None) -> Rules:
         if not cls.rules:

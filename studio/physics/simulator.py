@@ -74,7 +74,7 @@ class Simulator:
         mujoco.mj_forward(model, data)
         self._effects = scene.effects(model, data, seed)
         self._actuate, self._sense = self._hooks("actuate"), self._hooks("sense")
-        self._forces = self._hooks("add_passive_force")
+        self._forces, self._after_step = self._hooks("add_passive_force"), self._hooks("after_step")
         self._passive = self._forces[0] if len(self._forces) == 1 else self._add_passive_forces
         self.state = self._read()
 
@@ -86,7 +86,10 @@ class Simulator:
             self._ctrl[index] = value
         if self.push or self._pushed:
             self._apply_push()
-        self._call(mujoco.mj_step, self._substeps)
+        if self._after_step:
+            self._step_singly()
+        else:
+            self._call(mujoco.mj_step, self._substeps)
         self.ticks += 1
         # MuJoCo answers a blow-up by silently resetting, and only at the step after it.
         if self._warnings.tobytes() != self._no_warnings or not self.qvel.dot(self.qvel) < 1e20:
@@ -121,6 +124,12 @@ class Simulator:
         inherited = getattr(Effect, name)
         overriding = (each for each in self._effects if getattr(type(each), name) is not inherited)
         return [getattr(effect, name) for effect in overriding]
+
+    def _step_singly(self) -> None:
+        for _ in range(self._substeps):
+            self._call(mujoco.mj_step)
+            for after_step in self._after_step:
+                after_step(self.model, self.data)
 
     def _add_passive_forces(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         for add in self._forces:

@@ -1,0 +1,99 @@
+"""What all the duck's scenes share: the robot, its start, its instruments and its fall."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+from xml.etree.ElementTree import Element
+
+import mujoco
+import numpy as np
+
+from recordings.run import Array
+from scenes.microduck import duck, instruments, servo
+from scenes.microduck import model as mjcf
+from scenes.microduck.effects import GearFriction, ImperfectSensors
+from scenes.microduck.robot import ROBOT
+from scenes.microduck.walker import command
+from studio.contracts.drawing import Camera
+from studio.contracts.effect import Effect
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Robot, Signal, State
+from studio.contracts.scene import Scene
+
+
+class DuckScene(Scene):
+    """A subclass adds its own things to `world`, and its own signals after these.
+
+    Attributes:
+        order: The command that the controller is following, for the instruments. With a
+            controller that does not say, it is the trial's.
+    """
+
+    duration = 20.0
+    signals: ClassVar[Sequence[Signal]] = instruments.SIGNALS
+    plots = {"signals/forward_speed": 0.3, "signals/turning": 1.0, "signals/foot_height": 0.02}
+    cameras = (
+        Camera("Three-quarter", (0, 0, 0), 0.68, 140, -14, follow="trunk"),
+        Camera("From behind", (0, 0, 0), 0.9, 0, -24, follow="trunk", chase=True),
+        Camera("Side", (0, 0, 0), 0.68, 90, -4, follow="trunk", chase=True),
+        Camera("The beak", (0, 0, 0), 0.34, 135, -12, follow="head"),
+    )
+
+    voltage = Parameter(
+        servo.VOLTAGE, "The battery's.", unit="V", range=(6, 8.4), applies="rebuild"
+    )
+    delay = Parameter(
+        0.02,
+        "From a command to the servo's answer.",
+        unit="s",
+        range=(0, servo.LONGEST_DELAY),
+        applies="rebuild",
+    )
+    bam_friction = Parameter(
+        False,
+        "Gearbox friction that grows with the load: BAM's m6 model.",
+        applies="rebuild",
+        label="BAM friction",
+    )
+    sensor_noise = Parameter(True, "Noisy sensors, and late joint speeds.", applies="rebuild")
+
+    def __init__(self) -> None:
+        self.order: Array | None = None
+        self._instruments = instruments.Instruments()
+
+    @property
+    def robot(self) -> Robot:
+        return ROBOT
+
+    def trial_order(self) -> Array:
+        return command()
+
+    def world(self) -> Element:
+        return mjcf.our_duck()
+
+    def mjcf(self) -> str:
+        root = self.world()
+        mjcf.add_servos_and_imu(root, self.voltage, self.delay)
+        return mjcf.as_text(root)
+
+    def reset(
+        self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
+    ) -> None:
+        pose = duck.HOME + random.uniform(-0.02, 0.02, len(duck.HOME))
+        self.stand(model, data, duck.with_jaw(pose, 0.0))
+
+    def stand(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
+        """Put the duck on its feet in a pose near home, with its servos holding that."""
+        self.pose(model, data, position)
+        data.joint("trunk").qpos[2] = duck.STANDING_HEIGHT + 0.001
+        mjcf.hold_targets(model, data, position)
+
+    def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
+        effects: list[Effect] = [ImperfectSensors(seed)] if self.sensor_noise else []
+        return [*effects, GearFriction(model)] if self.bam_friction else effects
+
+    def publish(self, state: State) -> Sequence[float]:
+        order = self.trial_order() if self.order is None else self.order
+        return self._instruments.read(state, order)
+
+    def is_over(self, state: State) -> bool:
+        return bool(duck.has_fallen(state.sensors["orientation"]))

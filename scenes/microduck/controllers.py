@@ -1,0 +1,120 @@
+"""Walking on command: a trial's, or a person's."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.run import Array
+from scenes.microduck.duck import JAW, JAW_OPEN, JAW_SHUT, TICK, with_jaw
+from scenes.microduck.observation import DEEPEST_CROUCH, HEIGHT, LOOK, TWIST
+from scenes.microduck.policy import SHIPPED, Policy
+from scenes.microduck.walker import Filters, Walker, command
+from studio.contracts.controller import Controller, Progress
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import State
+from studio.contracts.teleop import Axis
+
+if TYPE_CHECKING:
+    from scenes.microduck.base import DuckScene
+
+WALKING_AXES = (
+    Axis("forward", "Walk", ("S",), ("W",), "-lefty"),
+    Axis("turn", "Turn right", ("A",), ("D",), "leftx"),
+    Axis("sideways", "Step right", ("Q",), ("E",), "rightshoulder-leftshoulder"),
+)
+AXES = (
+    *WALKING_AXES,
+    Axis("look_up", "Look up", ("Down",), ("Up",), "-righty"),
+    Axis("look_right", "Look right", ("Left",), ("Right",), "rightx"),
+    Axis("rise", "Crouch or rise", ("J",), ("K",)),
+    Axis("beak", "Beak", ("C",), ("O",), "lefttrigger-righttrigger"),
+)
+_LOOK_UP, _LOOK_RIGHT = np.array([0.15, -0.35, 0, 0]), np.array([0, 0, -0.9, 0])
+_LOOK_SPEED, _CROUCH_SPEED, _JAW_SPEED = 2.0, 0.04, 2.0
+
+
+class PolicyController(Controller):
+    """Stands still under the walking policy. Subclasses say where to go, in `wish`."""
+
+    title = "Stand"
+    action_kind = "position"
+    scene: "DuckScene"
+    presets = {
+        "Unfiltered": {"output_scale": 1.0, "leg_filter": 1.0, "head_filter": 1.0},
+        "The maker's runtime": {"output_scale": 0.9, "leg_filter": 0.7, "head_filter": 0.5},
+    }
+
+    policy = Parameter(
+        "shipped", "The walking policy.", choices=("shipped",), suffixes=(".onnx",), applies="reset"
+    )
+    output_scale = Parameter(1.0, "Multiplies the policy's own action scale.", range=(0.5, 1.5))
+    leg_filter = Parameter(1.0, "A new leg target's share in each tick.", range=(0.1, 1))
+    head_filter = Parameter(1.0, "A new head target's share in each tick.", range=(0.1, 1))
+    command_filter = Parameter(0.2, "A new speed command's share in each tick.", range=(0.02, 1))
+
+    def prepare(self, progress: Progress) -> None:
+        self.walker = Walker(
+            Policy.load(SHIPPED if self.policy == "shipped" else Path(self.policy))
+        )
+
+    def reset(self, state: State) -> None:
+        self.walker.reset(state)
+        self.order = command()
+        self.jaw = float(state.position[JAW])
+
+    def wish(self, teleop: Mapping[str, float]) -> Array:
+        return command()
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        return with_jaw(self.walk(state, self.wish(teleop)), self.jaw)
+
+    def walk(self, state: State, wish: Array, head_targets: Array | None = None) -> Array:
+        """Ease the order towards `wish`, and give the 14 targets that follow it."""
+        order = self.order
+        order[TWIST] += self.command_filter * (wish[TWIST] - order[TWIST])
+        order[TWIST] = np.where(
+            np.abs(wish[TWIST] - order[TWIST]) < 0.01, wish[TWIST], order[TWIST]
+        )
+        for part, speed in ((LOOK, _LOOK_SPEED), (HEIGHT, _CROUCH_SPEED)):
+            order[part] += np.clip(wish[part] - order[part], -speed * TICK, speed * TICK)
+        self.scene.order = order
+        self.walker.filters = Filters(self.output_scale, self.leg_filter, self.head_filter)
+        return self.walker.step(state, order, head_targets)
+
+
+class Walk(PolicyController):
+    """Walks as the scene's settings say."""
+
+    title = "Walk"
+
+    def wish(self, teleop: Mapping[str, float]) -> Array:
+        return self.scene.trial_order()
+
+
+class Teleop(PolicyController):
+    """Walk, turn, side-step, look, crouch and work the beak, by keys or gamepad."""
+
+    title = "Teleop"
+    driven = True
+
+    top_speed = Parameter(0.25, "Forwards, at full stick.", unit="m/s", range=(0.05, 0.4))
+
+    def reset(self, state: State) -> None:
+        super().reset(state)
+        self._crouch = 0.0
+
+    def wish(self, teleop: Mapping[str, float]) -> Array:
+        self.jaw = min(max(self.jaw + _JAW_SPEED * TICK * teleop["beak"], JAW_SHUT), JAW_OPEN)
+        crouch = self._crouch - _CROUCH_SPEED * TICK * teleop["rise"]
+        self._crouch = min(max(crouch, 0), DEEPEST_CROUCH)
+        look = teleop["look_up"] * _LOOK_UP + teleop["look_right"] * _LOOK_RIGHT
+        return command(stick_twist(teleop, self.top_speed), look, self._crouch)
+
+
+def stick_twist(teleop: Mapping[str, float], top_speed: float) -> Array:
+    """vx, vy and yaw rate from `WALKING_AXES`."""
+    speed = top_speed if teleop["forward"] > 0 else min(top_speed, 0.15)
+    return np.array([speed * teleop["forward"], -0.1 * teleop["sideways"], -teleop["turn"]])

@@ -1,0 +1,61 @@
+"""A walking policy in an ONNX file: ours, an official one, or one of the manual's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from recordings.errors import BadInput
+from recordings.run import Array
+from scenes.microduck.duck import HOME, POLICY_NAMES
+from scenes.microduck.observation import MANUAL_WIDTH, OFFICIAL_WIDTH, OUR_SCALE, OUR_WIDTH
+from studio.control.onnx_network import OnnxNetwork
+
+SHIPPED = Path(__file__).with_name("walk.onnx")
+OURS = "teleop-studio"
+LAYOUTS = {"official": OFFICIAL_WIDTH, "manual": MANUAL_WIDTH, OURS: OUR_WIDTH}
+
+
+@dataclass(frozen=True)
+class Policy:
+    network: OnnxNetwork
+    layout: str
+    home: Array
+    scale: Array
+
+    @classmethod
+    def load(cls, file: Path) -> "Policy":
+        """Where the metadata is silent, the width tells the layout and the rest is the usual."""
+        network = OnnxNetwork(file, LAYOUTS.values(), len(HOME))
+        metadata = network.metadata
+        by_width = next(name for name, width in LAYOUTS.items() if width == network.input_width)
+        layout = metadata.get("layout", by_width)
+        if layout not in LAYOUTS:
+            raise BadInput(
+                f"{file.name} names the layout '{layout}'. Name one of {', '.join(LAYOUTS)}."
+            )
+        network.require(LAYOUTS[layout])
+        joints = [each.strip() for each in metadata.get("joint_names", "").split(",")]
+        if joints not in ([""], list(POLICY_NAMES)):
+            raise BadInput(
+                f"{file.name} has other joint_names than the expected {','.join(POLICY_NAMES)}. "
+                "Choose a MicroDuck policy."
+            )
+        home = _per_joint(network, "default_joint_pos", HOME)
+        scale = _per_joint(network, "action_scale", OUR_SCALE if layout == OURS else 1.0)
+        return cls(network, layout, home, scale)
+
+
+def _per_joint(network: OnnxNetwork, key: str, usual: Array | float) -> Array:
+    text = network.metadata.get(key)
+    try:
+        values = usual if text is None else [float(each) for each in text.split(",")]
+        numbers = np.broadcast_to(values, HOME.shape)
+    except ValueError:
+        numbers = np.array([np.nan])
+    if not np.isfinite(numbers).all() or (key == "action_scale" and not numbers.all()):
+        raise BadInput(
+            f"{network.path.name} has a bad {key}. Give 1 or {len(HOME)} finite numbers, "
+            "with commas between them and no scale of zero."
+        )
+    return numbers
