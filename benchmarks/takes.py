@@ -5,7 +5,7 @@ Takes 1 and 200 last 10 s, and the others 0.1 s, so that the whole fits in about
 
 import time
 
-import psutil  # type: ignore[import-untyped]
+import psutil
 
 from benchmarks import compare
 from benchmarks._driven_window import idle, megabytes, open_window, until

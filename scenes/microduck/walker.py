@@ -15,7 +15,7 @@ from studio.contracts.robot import State
 
 @dataclass(frozen=True)
 class Filters:
-    """The maker's runtime has these. A weight is the new value's share in a tick: 1 is no filter."""
+    """As in the maker's runtime. A weight is the new value's share in a tick: 1 is no filter."""
 
     scale: float = 1.0
     legs: float = 1.0
@@ -67,7 +67,7 @@ class Walker:
         if head_targets is not None:
             self.targets[HEAD] = head_targets
             self._output[HEAD] = self._as_output(order)[HEAD]
-        return self.targets
+        return np.asarray(self.targets)
 
     def follow(self, state: State, order: Array, targets: Array) -> None:
         """Another controller sends `targets`. Keep up with it, so as to take over at any tick."""

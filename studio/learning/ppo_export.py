@@ -24,7 +24,7 @@ def export_actor(layers: Any, task: Task, metadata: Mapping[str, str], file: Pat
         else:
             steps.append((_OPERATORS[type(layer).__name__], []))
     names = ["obs", *(f"hidden{index}" for index in range(1, len(steps))), "actions"]
-    nodes, constants = [], []
+    nodes, constants = list[Any](), list[Any]()
     for index, (operator, arrays) in enumerate(steps):
         own = [f"constant{index}_{number}" for number in range(len(arrays))]
         constants += map(numpy_helper.from_array, (each.astype("float32") for each in arrays), own)

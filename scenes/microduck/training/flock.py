@@ -124,7 +124,8 @@ class Flock:
     def weight_on_feet(self) -> Array:
         """As shares of the whole weight."""
         weight = 9.81 * (self.model.body_mass.sum() + self.load)
-        return np.abs(np.stack([each[:, 2] for each in self._forces], axis=1)) / weight[:, None]
+        forces = np.stack([each[:, 2] for each in self._forces], axis=1)
+        return np.asarray(np.abs(forces) / weight[:, None])
 
     def beak(self) -> Array:
         return np.array(self._site_places[:, self._beak])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recordings.run import Array
 from scenes.microduck import duck
@@ -119,7 +120,7 @@ class Practice(Task):
         self._gravity_bias[which, :2] = random.uniform(-0.01, 0.01, (count, 2))
         self._late_imu[which] = random.random((count, 1)) < 0.3 * self._variety
 
-    def _move(self, output: Array) -> tuple[Moment, Array]:
+    def _move(self, output: Array) -> tuple[Moment, NDArray[np.bool_]]:
         flock, orders, command = self._flock, self._orders, self._orders.command
         pose = commanded_pose(command)
         other = orders.other_head_targets(pose, self._sensed, self._gait.sag)
@@ -201,7 +202,7 @@ class Practice(Task):
         )
         return gait.observe(self._sensed, self._output, command), critic
 
-    def _measures(self, now: Moment, fell: Array) -> Mapping[str, float]:
+    def _measures(self, now: Moment, fell: NDArray[np.bool_]) -> Mapping[str, float]:
         miss = np.abs(now.smooth_twist - now.command[:, TWIST]).mean(axis=0)
         off_pose = now.senses.angles - commanded_pose(now.command)
         return {

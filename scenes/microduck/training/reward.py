@@ -99,7 +99,7 @@ def manual(now: Moment, gait: Gait) -> Array:
 
 def _near(squared_error: Array, wide: float, narrow: float) -> Array:
     """The wide kernel shows the way, and the narrow one pays for precision."""
-    return np.asarray(np.exp(-squared_error / wide**2) + np.exp(-squared_error / narrow**2)) / 2
+    return np.asarray((np.exp(-squared_error / wide**2) + np.exp(-squared_error / narrow**2)) / 2)
 
 
 def _squares(rows: Array) -> Array:
