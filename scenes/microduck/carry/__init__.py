@@ -1,0 +1,1 @@
+"""The MicroDuck carrying things, by contact alone."""

@@ -1,0 +1,174 @@
+"""Scoring a carry. Everything is measured over the longest stretch in which the payload is held."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recordings.run import Array, Run
+from recordings.score import Score, Term
+from scenes.microduck import servo
+from scenes.microduck.carry.grip import is_held
+from scenes.microduck.duck import JAW, TICK
+from scenes.microduck.observation import STRIDE_RATE
+from scenes.microduck.rules import SETTLING_SECONDS, fall_time
+from studio.contracts.rules import Rules
+
+WALKING_SPEED = 0.15
+_RATTLE_SECONDS = 0.1
+_TWO_STRIDES = round(2 / STRIDE_RATE / TICK)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """`most` is what it can take off the total, and `half` the value at which it takes half."""
+
+    label: str
+    unit: str = ""
+    most: float = 0.0
+    half: float = 0.0
+
+    def term(self, name: str, value: float) -> Term:
+        if not np.isfinite(value):
+            return Term(name, self.label, self.unit, None)
+        cost = self.most * abs(value) / (abs(value) + self.half) if self.most else None
+        return Term(name, self.label, self.unit, float(value), cost)
+
+
+@dataclass(frozen=True)
+class Carrying(Rules):
+    """A subclass adds to `criteria`, `measure` and `shortfall`.
+
+    Attributes:
+        seconds: How long the payload must be held while the duck is told to walk.
+        distance: How far it must be carried, in metres.
+        speed: The least mean speed achieved while the duck is told to walk forwards.
+        height: It counts as held only with its `grip` site above this.
+        slip: The most that this site may move in the beak while it is off the floor.
+    """
+
+    name: str = "carry"
+    seconds: float = 0.0
+    distance: float = 0.0
+    speed: float = WALKING_SPEED
+    height: float = 0.1
+    slip: float = np.inf
+
+    criteria: ClassVar[Mapping[str, Criterion]] = {
+        "held": Criterion("Held", "s"),
+        "walked": Criterion("Held while walking", "s"),
+        "distance": Criterion("Distance", "m"),
+        "speed": Criterion("Speed", "m/s"),
+        "slip": Criterion("Slip", "m", 0.4, 0.004),
+        "pitch_mean": Criterion("Tool pitch, mean", "°"),
+        "pitch_deviation": Criterion("Tool pitch, deviation", "°", 0.3, 4.0),
+        "grip_margin": Criterion("Grip margin"),
+        "peak_load": Criterion("Peak load, of the model's stall", "", 0.3, 2.0),
+        "peak_load_datasheet": Criterion("Peak load, of the datasheet's stall"),
+        "jaw_load": Criterion("Jaw's load, of the model's stall"),
+        "jaw_load_datasheet": Criterion("Jaw's load, of the datasheet's stall"),
+    }
+
+    def score(self, run: Run) -> Score:
+        if run.rows < 3 or "state/orientation" not in run:
+            return Score(
+                self.name, False, 0.0, note="The run is too short, or has no IMU readings."
+            )
+        seen = "signals/pad_force" in run and np.isfinite(run["signals/pad_force"]).all()
+        values = self.measure(run, self.hold(run)) if seen else {}
+        terms = tuple(
+            each.term(name, values.get(name, np.nan)) for name, each in self.criteria.items()
+        )
+        if (fall := fall_time(run)) is not None:
+            return Score(self.name, False, 0.0, terms, f"It fell at {fall:.1f} s.")
+        if not seen:
+            return Score(self.name, None, None, terms, "Only a simulation sees the payload.")
+        if run.info.mode == "trial" and run.outcome != "completed":
+            return Score(self.name, False, 0.0, terms, "The trial did not run to its end.")
+        if note := self.shortfall(values):
+            return Score(self.name, False, 0.0, terms, note)
+        return Score(self.name, True, 1 - sum(term.cost or 0.0 for term in terms), terms)
+
+    def hold(self, run: Run) -> slice:
+        """The rows of the longest hold."""
+        high = run["signals/payload_place"][:, 2] > self.height
+        return longest(_without_rattles(is_held(run)) & high)
+
+    def measure(self, run: Run, hold: slice) -> dict[str, float]:
+        """Values for `criteria`. One that is left out is unavailable."""
+        values = {"held": 0.0, "walked": 0.0, "distance": 0.0} | _loads(run)
+        time = run["time"][hold]
+        if len(time) < 2:
+            return values
+        walking = run["signals/forward_speed"][hold, 0] > 0
+        settled = time >= time[0] + min(SETTLING_SECONDS, (time[-1] - time[0]) / 2)
+        if (settled & walking).any():
+            settled &= walking
+            values["speed"] = run["signals/forward_speed"][hold, 1][settled].mean()
+        pitch = np.degrees(run["signals/payload_tilt"][hold, 0][settled])
+        return values | {
+            "held": time[-1] - time[0],
+            "walked": np.diff(time) @ walking[:-1],
+            "distance": _path_length(run["signals/payload_place"][hold, :2][walking]),
+            "slip": self._slip(run, hold),
+            "pitch_mean": pitch.mean(),
+            "pitch_deviation": pitch.std(),
+            "grip_margin": float(np.quantile(run["signals/grip_margin"][hold][settled], 0.01)),
+        }
+
+    def shortfall(self, values: Mapping[str, float]) -> str:
+        """Why a run with these values is no success; nothing if it is one."""
+        if not values["held"]:
+            return f"The payload was never held above {100 * self.height:g} cm."
+        if values["walked"] < self.seconds - 1e-6:
+            return f"It was carried for {values['walked']:.1f} s of the {self.seconds:g} s needed."
+        if values["distance"] < self.distance:
+            return f"It was carried {values['distance']:.2f} m of the {self.distance:g} m needed."
+        if (speed := values.get("speed", 0.0)) < self.speed:
+            return f"It went at {speed:.2f} m/s, and walking means {self.speed:g} m/s."
+        if values["slip"] >= self.slip:
+            return f"It slipped {1000 * values['slip']:.1f} mm, of {1000 * self.slip:g} mm allowed."
+        return ""
+
+    def _slip(self, run: Run, hold: slice) -> float:
+        """From lift-off, which may be well before the payload is high enough, to the hold's end."""
+        loose = np.flatnonzero(~_without_rattles(is_held(run))[: hold.start])
+        offsets = run["signals/payload_offset"][loose[-1] + 1 if len(loose) else 0 : hold.stop]
+        return float(np.linalg.norm(offsets - offsets[0], axis=1).max())
+
+
+def longest(rows: NDArray[np.bool_]) -> slice:
+    """The longest unbroken stretch of true rows."""
+    return max(_stretches(rows), key=lambda each: each.stop - each.start, default=slice(0, 0))
+
+
+def _stretches(rows: NDArray[np.bool_]) -> list[slice]:
+    edges = np.flatnonzero(np.diff(rows, prepend=False, append=False))
+    return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+def _without_rattles(held: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A pad that loses touch for a moment has not dropped anything."""
+    held = held.copy()
+    for gap in _stretches(~held):
+        inside = gap.start > 0 and gap.stop < len(held)
+        held[gap] = inside and gap.stop - gap.start <= _RATTLE_SECONDS / TICK
+    return held
+
+
+def _path_length(points: Array) -> float:
+    """Sampled in step with the gait, so that swaying adds nothing."""
+    corners = np.concatenate([points[::_TWO_STRIDES], points[-1:]])
+    return float(np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
+
+
+def _loads(run: Run) -> dict[str, float]:
+    """The jaw is apart from the other 14, since its load is a setting."""
+    peaks = np.abs(run["signals/servo_torque"]).max(axis=0)
+    stall = servo.stall_torque(run.info.settings.get("voltage", servo.VOLTAGE))
+    values: dict[str, float] = {}
+    for name, peak in (("peak_load", np.delete(peaks, JAW).max()), ("jaw_load", peaks[JAW])):
+        values |= {name: peak / stall, f"{name}_datasheet": peak / servo.DATASHEET_STALL}
+    return values
