@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,9 @@ from recordings.errors import Fault
 from studio.cli.main import has_display
 from studio.cli.options import SCENE_HELP, Assignments, ControllerName, parse_assignments
 from studio.cli.packages import PackageFolders, package_settings
+
+if TYPE_CHECKING:
+    from studio.dashboard.access import Access
 
 # Qt aborts the process when its X11 plug-in lacks one of these, so look first.
 _X11_PACKAGES = {
@@ -33,10 +36,35 @@ def gui(
     assignments: Assignments = None,
     packages: PackageFolders = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where runs go.")] = None,
+    dashboard: Annotated[
+        bool, typer.Option("--dashboard", help="Serve the web dashboard too.")
+    ] = False,
+    web_port: Annotated[
+        int | None, typer.Option(metavar="N", help="Its port, in place of 8080; 0 for any.")
+    ] = None,
+    lan: Annotated[
+        bool, typer.Option("--lan", help="Serve it to the local network, with a token.")
+    ] = False,
+    no_window: Annotated[bool, typer.Option("--no-window", help="Serve it alone.")] = False,
 ) -> None:
-    """Open the window."""
+    """Open the window, the web dashboard, or both."""
     settings = parse_assignments(assignments) | package_settings(packages)
-    open_window(scene, controller, settings, out)
+    if not (dashboard or lan or no_window or web_port is not None):
+        open_window(scene, controller, settings, out)
+        return
+    from studio.contracts.spec import make_spec
+    from studio.dashboard.access import DEFAULT_PORT, Access
+    from studio.dashboard.headless import serve
+    from studio.home import runs_folder
+    from widgets.preferences import Preferences
+
+    access = Access(DEFAULT_PORT if web_port is None else web_port, lan)
+    with access.listener:
+        if no_window or not has_display():
+            spec = make_spec(scene or Preferences().last_scene, controller, settings)
+            serve(spec, runs_folder(out), access)
+        else:
+            open_window(scene, controller, settings, out, access=access)
 
 
 def open_window(
@@ -45,6 +73,7 @@ def open_window(
     settings: Mapping[str, str] | None = None,
     out: Path | None = None,
     review: Path | None = None,
+    access: "Access | None" = None,
 ) -> None:
     _require_desktop()
     gc.disable()  # Starting up makes little garbage, and searching for it delays the first frame.
@@ -59,6 +88,11 @@ def open_window(
     preferences = Preferences()
     spec = make_spec(scene or preferences.last_scene, controller, settings)
     window = Window(spec, runs_folder(out), preferences, review)
+    if access:
+        from studio.dashboard.headless import announce
+
+        window.serving.start(access)
+        announce(access)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: window.close_soon())
     window.show()
@@ -69,7 +103,10 @@ def open_window(
 
 def _require_desktop() -> None:
     if not has_display():
-        raise Fault("There is no display. Use a desktop, or run `teleop-studio trial pendubot`.")
+        raise Fault(
+            "There is no display. Use a desktop, add --dashboard for a web page, "
+            "or run `teleop-studio trial pendubot`."
+        )
     default = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
     if sys.platform != "linux" or not os.environ.get("QT_QPA_PLATFORM", default).startswith("xcb"):
         return

@@ -16,6 +16,7 @@ from studio.contracts.scene import Scene
 from studio.physics.model import compile_model
 from studio.rendering.ghost import Ghost
 from studio.rendering.stage import Stage
+from studio.runtime.captions import captions_of
 from studio.runtime.messages import PushBody
 from studio.runtime.playback import HISTORY_SECONDS, model_of, scene_for
 from studio.runtime.scoring import Result, open_run, score_run, source_of, stored_score
@@ -89,6 +90,8 @@ class Display(QObject):
         if reviewing and recent:
             self._show_companions(float(recent["time"][-1]))
         self.viewport.refresh(recent)
+        stage = self.viewport.stage
+        self.overlay.show_captions(captions_of(stage.scene if stage else None, recent))
         if recent is None:
             return None
         shown, now = float(recent["time"][-1]), time.monotonic()

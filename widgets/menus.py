@@ -47,10 +47,11 @@ def add_menus(window: "Window") -> None:
     view.addSeparator()
     _add(view, "&Reset the layout", window.reset_layout)
 
-    if TOOLS:
-        tools = window.menuBar().addMenu("&Tools")
-        for title in TOOLS:
-            _add(tools, f"{title}…", functools.partial(window.tools.open, title))
+    tools = window.menuBar().addMenu("&Tools")
+    for title in TOOLS:
+        _add(tools, f"{title}…", functools.partial(window.tools.open, title))
+    tools.addSeparator()
+    _add(tools, "&Web dashboard…", lambda: window.serving.show_dialog(window))
 
     helping = window.menuBar().addMenu("&Help")
     _add(helping, "&Keys and controls\tF1", lambda: window.command("help"))

@@ -1,5 +1,7 @@
 """What floats over the viewport: the clock and state, messages, progress and the stop notice."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QVBoxLayout
 
@@ -42,7 +44,10 @@ class Overlay:
         self._has_started = False
         self.source, self.state = label("SIMULATION", "badge"), label("", "badge")
         self.clock, self.hint = label("", "strong"), label("", "hint")
-        for floating in (self.source, self.state, self.clock, self.hint):
+        self.captions = label(role="captions")
+        self.captions.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.captions.hide()
+        for floating in (self.source, self.state, self.clock, self.hint, self.captions):
             floating.setObjectName("floating")
         self._cameras = QMenu(viewport)
         self._cameras.aboutToShow.connect(self._list_cameras)
@@ -73,6 +78,7 @@ class Overlay:
         layout.setContentsMargins(12, 10, 12, 10)
         layout.addLayout(row(self.source, self.state, self.clock, None, cameras, spacing=8))
         layout.addWidget(self._message_card)
+        layout.addLayout(row(self.captions, None))
         layout.addStretch()
         layout.addWidget(self._progress_card)
         layout.addWidget(self._stop_card)
@@ -102,17 +108,20 @@ class Overlay:
         self._show_status()
 
     def show_time(self, seconds: float) -> None:
-        status = self._bench.status
-        if status.run and not self._reviewing:
-            seconds = max(seconds - max(status.run_start, 0.0), 0.0)
-        self.clock.setText(f"{seconds:.1f} s")
+        self.clock.setText(f"{seconds if self._reviewing else self._bench.clock(seconds):.1f} s")
+
+    def show_captions(self, lines: Sequence[str]) -> None:
+        text = "\n".join(lines)
+        if text != self.captions.text():
+            # It only ever widens, or changing figures would make it flutter.
+            self.captions.setMinimumWidth(self.captions.width() if self.captions.text() else 0)
+            self.captions.setText(text)
+            self.captions.setVisible(bool(text))
 
     def _show_status(self) -> None:
         bench, status = self._bench, self._bench.status
         report = bench.news.report if bench.news else None
-        emulated = bench.news is not None and bench.news.connection.emulated
-        live = "simulation" if not status.hardware else "emulator" if emulated else "hardware"
-        self.source.setText((self._reviewing or live).upper())
+        self.source.setText((self._reviewing or bench.source).upper())
         set_tone(self.source, "warning" if status.hardware and not self._reviewing else "")
         stop = report.stop if report else ""
         self.stop_text.setText(

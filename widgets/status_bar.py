@@ -16,15 +16,18 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self.loop = label(tip="The control loop's measured rate, and its late ticks in 10 s")
         self.view = label(tip="Frames are drawn only when something moves")
-        self.gamepad = label()
+        self.gamepad, self.dashboard = label(), label()
         where = label()
         shown = self.fontMetrics().elidedText(str(folder), Qt.TextElideMode.ElideLeft, 420)
         where.setText(f"Runs: {shown}")
         where.setToolTip(tooltip(str(folder)))
-        for widget in (self.loop, self.view, self.gamepad):
+        for widget in (self.loop, self.view, self.gamepad, self.dashboard):
             self.addWidget(widget)
         self.addPermanentWidget(where)
         self._frames, self._counted_at = 0, time.monotonic()
+
+    def show_dashboard(self, summary: str) -> None:
+        self.dashboard.setText(summary and f"Dashboard: {summary}")
 
     def refresh(self, recent: Run | None, viewport: Viewport, gamepad: str) -> None:
         rate = "No control loop"

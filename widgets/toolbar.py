@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QWidget
 
 from studio.contracts.spec import TrialSpec, is_controller_file
-from studio.runtime import registry
 from studio.runtime.messages import Mode
 from studio.teleop.bindings import SHORTCUTS
 from widgets.icons import set_icon
@@ -73,9 +72,7 @@ class Toolbar(QToolBar):
 
     def _show_choices(self) -> None:
         scene, controller = self._bench.scene, self._bench.controller
-        scenes = {name: name.replace("-", " ").capitalize() for name in registry.names("scene")}
-        opened = self._bench.spec.scene
-        self.scene.offer(scenes | {opened: scene.title or scene.name}, opened)
+        self.scene.offer(self._bench.scene_titles, self._bench.spec.scene)
         if is_controller_file(controller.name):
             self._files[controller.name] = controller.title
         own = {name: each.title or each.__name__ for name, each in scene.controllers.items()}

@@ -23,6 +23,7 @@ from widgets.menus import add_menus
 from widgets.preferences import Preferences
 from widgets.robot_choice import RobotChoice
 from widgets.robot_files import open_robot
+from widgets.serving import Serving
 from widgets.status_bar import StatusBar
 from widgets.toolbar import Toolbar
 from widgets.tools import Tools
@@ -54,7 +55,7 @@ class Window(QMainWindow):
         self.robots = RobotChoice(bench, self.background)
         self.toolbar, self.status_bar = Toolbar(bench, self.robots, self.command), StatusBar(folder)
         self.docks = {title.lower(): Dock(title) for title in DOCK_TITLES}
-        self.tools = Tools(self)
+        self.tools, self.serving = Tools(self), Serving(bench)
         self.commands: dict[str, Callable[[], None]] = {
             "stop": bench.stop,
             "trial": bench.start_trial,
@@ -62,6 +63,7 @@ class Window(QMainWindow):
             "reset": bench.reset,
             "pause": self._toggle_pause,
         }
+        self.serving.changed.connect(lambda: self.status_bar.show_dashboard(self.serving.summary))
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status_bar)
         self.setCentralWidget(self.display.viewport)
@@ -128,6 +130,7 @@ class Window(QMainWindow):
         if not self._timer.isActive():
             return
         self._timer.stop()
+        self.serving.stop()
         self.bench.close()
         self.tools.close()
         self.background.close()
@@ -166,6 +169,7 @@ class Window(QMainWindow):
         inputs.enabled = not self.display.reviewing
         inputs.poll()
         self.bench.pump()
+        self.serving.pump()
         self.background.pump()
         if recent := self.display.refresh():
             self.panels.refresh(recent)

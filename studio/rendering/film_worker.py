@@ -1,19 +1,14 @@
 """The process behind `Film`: it answers each `Shot` with a picture, until its pipe closes."""
 
-import contextlib
-import os
-import pickle
-
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from recordings.errors import Fault, StudioError
 from studio.rendering.film import Shot
 from studio.rendering.quality import Quality
 from studio.rendering.stage import Stage
+from studio.rendering.worker import serve
 from studio.runtime.playback import HISTORY_SECONDS, model_of, open_playback, up_to, viewpoints
-from studio.runtime.user_code import explain
 
 _QUALITY = Quality("film", samples=4, shadow_size=1024)
 _BACKDROP = (0.835, 0.863, 0.91)
@@ -43,28 +38,17 @@ class _Set:
 
 
 def main() -> None:
-    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A scene's print() must not land among the pictures.
-    context = mujoco.GLContext(16, 16)
-    context.make_current()
     current: _Set | None = None
-    with contextlib.suppress(EOFError):
-        while shot := pickle.load(requests):
-            answer: object
-            try:
-                if current is None or current.file != shot.file:
-                    if current:
-                        current.stage.release()
-                    current = _Set(shot)
-                answer = current.take(shot)
-            except StudioError as error:
-                answer = error
-            except mujoco.FatalError:
-                raise  # This provider's context is no good.
-            except Exception as error:
-                answer = Fault(f"Drawing {shot.file.name} failed: {explain(error)}. Leave it out.")
-            pickle.dump(answer, answers)
-            answers.flush()
+
+    def take(shot: Shot) -> NDArray[np.uint8]:
+        nonlocal current
+        if current is None or current.file != shot.file:
+            if current:
+                current.stage.release()
+            current = _Set(shot)
+        return current.take(shot)
+
+    serve(take, lambda shot, cause: f"Drawing {shot.file.name} failed: {cause}. Leave it out.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import mujoco
@@ -20,6 +21,14 @@ _FLAG = mujoco.mjtRndFlag
 _PUSH_COLOUR = (1.0, 0.3, 0.35, 1.0)
 _STILL = 1e-3  # Radians or metres; a smaller change would not move a pixel.
 _OVERVIEW_MARGIN = 1.45
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """All that one stage of a model needs to look as another does."""
+
+    qpos: Array
+    shapes: Sequence[Line | Ellipsoid]
 
 
 class Stage:
@@ -63,6 +72,20 @@ class Stage:
         self._shown = looks
         self._update_poses()
         return True
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.data.qpos.copy(), self._shapes)
+
+    def take_pose(self, pose: Pose) -> None:
+        self.data.qpos[:], self._shapes = pose.qpos, list(pose.shapes)
+        self._update_poses()
+
+    @property
+    def camera_at_rest(self) -> bool:
+        """A camera that follows a body takes a few pictures to catch up with it."""
+        body = self.camera.trackbodyid
+        return body <= 0 or math.dist(self.camera.lookat, self.data.subtree_com[body]) < _STILL
 
     def look_through(self, camera: Camera | None) -> None:
         mujoco.mjv_defaultFreeCamera(self.model, self.camera)

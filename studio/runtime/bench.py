@@ -15,6 +15,7 @@ from studio.contracts.scene import Scene
 from studio.contracts.spec import MAX_SEED, TrialSpec, is_controller_file
 from studio.hardware.link import Link
 from studio.runtime import messages as m
+from studio.runtime import registry
 from studio.runtime.experiment import (
     ControllerInfo,
     Experiment,
@@ -93,6 +94,21 @@ class Bench:
     @property
     def busy(self) -> bool:
         return bool(self.status.run or self.attempts_left)
+
+    @property
+    def source(self) -> str:
+        emulated = self.news is not None and self.news.connection.emulated
+        return "simulation" if not self.status.hardware else "emulator" if emulated else "hardware"
+
+    @property
+    def scene_titles(self) -> dict[str, str]:
+        """By name: the installed scenes, none of which is imported for this, and the open one."""
+        titles = {name: name.replace("-", " ").capitalize() for name in registry.names("scene")}
+        return titles | {self._scene_name: self.scene.title or self.scene.name}
+
+    def clock(self, seconds: float) -> float:
+        """A live row's time as people see it: during a run, from that run's start."""
+        return max(seconds - max(self.status.run_start, 0.0), 0.0) if self.status.run else seconds
 
     def recent(self, seconds: float) -> Run | None:
         """Live rows; None while they are still those of the scene before."""

@@ -1,0 +1,135 @@
+"""The bench as plain data for the page, from the declarations that the window is made from."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from recordings.curves import title
+from recordings.run import TIME, Run
+from studio.contracts.parameter import Parameter
+from studio.dashboard.orders import may_set, on_hardware
+from studio.runtime.bench import Bench
+from studio.runtime.captions import captions_of
+from studio.runtime.experiment import summary
+from studio.runtime.scoring import Result
+from studio.teleop.bindings import EVERYWHERE
+from studio.words import number, verdict
+
+Data: TypeAlias = dict[str, Any]
+
+
+def declarations(bench: Bench) -> Data:
+    """What the page is built from. It changes with the scene and the controller."""
+    scene, controller = bench.scene, bench.controller
+    controllers = {name: each.title or each.__name__ for name, each in scene.controllers.items()}
+    return {
+        "title": scene.title or scene.name,
+        "choices": {
+            "scene": [(_shown(name), text) for name, text in bench.scene_titles.items()],
+            "controller": list((controllers | {_shown(controller.name): controller.title}).items()),
+            "rules": [(rules.name, rules.name) for rules in scene.rules],
+            "camera": [(camera.name, camera.name) for camera in scene.cameras],
+        },
+        "axes": [asdict(axis) for axis in scene.axes],
+        "keys": {shortcut.key: shortcut.command for shortcut in EVERYWHERE},
+        "plots": list(scene.plots.items()),
+        "settings": [
+            _group("Controller", controller.summary, controller.parameters),
+            _group("Scene", summary(type(scene)), scene.parameters()),
+        ],
+    }
+
+
+def state(bench: Bench) -> Data:
+    status, parameters, spec = bench.status, bench.parameters, bench.spec
+    return {
+        "mode": status.mode.value,
+        "run": status.run,
+        "preparing": status.preparing,
+        "busy": bench.busy,
+        "source": bench.source,
+        "hardware": on_hardware(bench),
+        "armed": status.armed,
+        "stop_problem": bench.news.report.stop_problem if bench.news else "",
+        "chosen": {
+            "scene": _shown(spec.scene),
+            "controller": _shown(bench.controller.name),
+            "rules": bench.rules.name,
+        },
+        "values": {name: _value(parameters[name], each) for name, each in spec.settings.items()},
+        "score": bench.result and _score(bench.result),
+    }
+
+
+def moment(bench: Bench, recent: Run) -> Data:
+    """The clock, the captions, and the axes as the robot gets them."""
+    paths = {axis.name: f"teleop/{axis.name}" for axis in bench.scene.axes}
+    return {
+        "time": round(bench.clock(float(recent["time"][-1])), 1),
+        "captions": captions_of(bench.scene, recent),
+        "axes": {name: float(recent[p][-1, 0]) for name, p in paths.items() if p in recent},
+    }
+
+
+def channels(recent: Run) -> Data:
+    return {
+        path: {"title": title(path), "unit": channel.units[0], "names": channel.names}
+        for path, channel in recent.channels.items()
+        if path != TIME.path and channel.names
+    }
+
+
+def _group(heading: str, text: str, parameters: Mapping[str, Parameter[Any]]) -> Data:
+    return {"title": heading, "summary": text, "parameters": [*map(_editor, parameters.values())]}
+
+
+def _editor(parameter: Parameter[Any]) -> Data:
+    kind = "choice" if parameter.choices else parameter.kind
+    bounded = parameter.range and all(map(math.isfinite, parameter.range))
+    return {
+        "name": parameter.name,
+        "label": parameter.label,
+        "help": parameter.help,
+        "unit": parameter.unit,
+        "kind": kind if may_set(parameter) else "fixed",
+        "range": parameter.range if bounded else None,
+        "choices": parameter.choices,
+        "applies": parameter.applies,
+    }
+
+
+def _value(parameter: Parameter[Any], value: Any) -> Any:
+    if value in parameter.choices:
+        return value
+    if parameter.kind == "polyline":
+        return "Your own points"
+    return _shown(value) if parameter.kind == "file" else value
+
+
+def _shown(name: str) -> str:
+    """A file without its folder, which is no business of the page's."""
+    return Path(name).name
+
+
+def _score(result: Result) -> Data:
+    score = result.score
+    dearest = max((term.cost or 0.0 for term in score.terms), default=0.0) or 1.0
+    return {
+        "file": result.file.name,
+        "rules": score.rules,
+        "total": number(score.total, 3),
+        "verdict": verdict(result.outcome, score),
+        "note": f"{result.message} {score.note}".strip(),
+        "terms": [
+            {
+                "label": term.label,
+                "value": "unavailable" if term.value is None else number(term.value),
+                "unit": term.unit,
+                "share": share if math.isfinite(share := (term.cost or 0.0) / dearest) else 0.0,
+                "cost": "" if term.cost is None else f"−{number(term.cost, 3)}",
+            }
+            for term in score.terms
+        ],
+    }

@@ -1,0 +1,61 @@
+"""The process that draws the dashboard's pictures. It gets a model and poses, never a scene."""
+
+import io
+import time
+from dataclasses import dataclass
+
+from PIL import Image
+
+from studio.contracts.drawing import Camera
+from studio.physics.model import compile_model
+from studio.rendering.quality import QualityGovernor
+from studio.rendering.stage import Pose, Stage
+from studio.rendering.worker import give_way, serve
+
+_BACKDROP = (0.122, 0.145, 0.192)
+_JPEG_QUALITY = 82
+
+
+@dataclass
+class Frame:
+    """What the next picture shows. A `model` or a `viewpoint` stays until the next one."""
+
+    size: tuple[int, int] = (0, 0)
+    pose: Pose | None = None
+    model: tuple[str, dict[str, bytes]] | None = None
+    viewpoint: tuple[Camera | None] | None = None
+    orbit: tuple[float, float] = (0.0, 0.0)
+    zoom: float = 0.0
+
+
+class _Studio:
+    def __init__(self) -> None:
+        self._stage: Stage | None = None
+        self._governor = QualityGovernor()
+        self._governor.expect_software()
+
+    def draw(self, frame: Frame) -> tuple[bytes, bool]:
+        """A JPEG, and whether the camera has come to rest."""
+        if frame.model:
+            before, self._stage = self._stage, Stage(compile_model(*frame.model), None)
+            if before:
+                before.release()
+                self._stage.take_camera(before)
+        stage, started = self._stage, time.perf_counter()
+        assert stage and frame.pose
+        stage.take_pose(frame.pose)
+        if frame.viewpoint:
+            stage.look_through(*frame.viewpoint)
+        if any(frame.orbit):
+            stage.orbit(*frame.orbit)
+        if frame.zoom:
+            stage.zoom(frame.zoom)
+        pixels = stage.render(*frame.size, self._governor.quality, _BACKDROP)
+        self._governor.record((time.perf_counter() - started) * 0.6)  # 20 fps is enough here.
+        Image.fromarray(pixels[::-1]).save(jpeg := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY)
+        return jpeg.getvalue(), stage.camera_at_rest
+
+
+if __name__ == "__main__":
+    give_way()
+    serve(_Studio().draw, lambda _, cause: f"Drawing the scene failed: {cause}. Reload the page.")

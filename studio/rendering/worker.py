@@ -1,0 +1,95 @@
+"""A process that renders, and both ends of its pipe: two GL providers would clash in one."""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from recordings.errors import Fault, StudioError
+
+_PROVIDERS = ("egl", "glfw", "osmesa") if sys.platform == "linux" else ("on",)
+NO_RENDERER = (
+    "The renderer could not start or has crashed. Install an OpenGL driver (on Debian or "
+    "Ubuntu: libegl1 and libgl1-mesa-dri)"
+)
+
+
+class Worker:
+    """Starts `module`, which calls `serve`, at the first question."""
+
+    def __init__(self, module: str, failure: str = f"{NO_RENDERER}.") -> None:
+        self._module, self._failure = module, failure
+        self._process: subprocess.Popen[bytes] | None = None
+        self._interrupted = False
+
+    def ask(self, request: object) -> Any:
+        for provider in _PROVIDERS if self._process is None else [""]:
+            process = self._process = self._process or self._start(provider)
+            if self._interrupted:
+                break
+            assert process.stdin and process.stdout
+            try:
+                process.stdin.write(pickle.dumps(request))
+                process.stdin.flush()
+                answer = pickle.load(process.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self.close()  # Without a GL context it dies, and the next provider has its turn.
+                continue
+            if isinstance(answer, StudioError):
+                raise answer
+            return answer
+        raise Fault(self._failure)
+
+    def interrupt(self) -> None:
+        """From another thread: make this and every later `ask` fail at once."""
+        self._interrupted = True
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if self._process:
+            with contextlib.suppress(OSError), self._process:
+                self._process.kill()
+        self._process = None
+
+    def _start(self, provider: str) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", self._module],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"MUJOCO_GL": provider, "OPENBLAS_NUM_THREADS": "1"},
+        )
+
+
+def serve(answer: Callable[[Any], object], blame: Callable[[Any, str], str]) -> None:
+    """Answer requests until the pipe closes. `blame` words what went wrong with one."""
+    import mujoco
+
+    from studio.runtime.user_code import explain
+
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A scene's print() must not land among the pictures.
+    context = mujoco.GLContext(16, 16)
+    context.make_current()
+    with contextlib.suppress(EOFError):
+        while request := pickle.load(requests):
+            try:
+                reply = answer(request)
+            except StudioError as error:
+                reply = error
+            except mujoco.FatalError:
+                raise  # This provider's context is no good.
+            except Exception as error:
+                reply = Fault(blame(request, explain(error)))
+            pickle.dump(reply, answers)
+            answers.flush()
+
+
+def give_way() -> None:
+    """For a worker beside a live robot: the control loop and the window come first."""
+    if sys.platform != "win32":
+        os.nice(5)
