@@ -45,10 +45,10 @@ def train(
     if saved:
         ppo.load(saved, None, strict=True)
 
-    while samples < settings.samples:
+    while samples < settings.budget:
         measures = defaultdict(list)
         for _ in range(_UPDATES_PER_CHECKPOINT):
-            progress(samples / settings.samples, f"{samples:,} of {settings.samples:,} samples")
+            progress(samples / settings.budget, f"{samples:,} of {settings.budget:,} samples")
             with torch.inference_mode():
                 for _ in range(settings.horizon):
                     outcome = task.step(ppo.act(seen).numpy().astype(float), samples)
@@ -69,7 +69,7 @@ def train(
             _, statistics = ppo.update()
             measures["exploration"].append(statistics["Model/mean_policy_std"])
             measures["learning rate"].append(ppo.learning_rate)
-            if samples >= settings.samples:
+            if samples >= settings.budget:
                 break
         means = {name: float(np.mean(values)) for name, values in measures.items()}
         curve.append({"samples": samples} | means)

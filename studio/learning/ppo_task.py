@@ -69,7 +69,7 @@ class Task(ABC):
 class PpoTraining(Training):
     """PPO's settings. A subclass's `run` builds its task and calls `studio.learning.ppo.train`."""
 
-    samples = Parameter(16_000_000, "Ticks of experience to stop at.", range=(1, 2e9))
+    budget = Parameter(16_000_000, "Ticks of experience to stop at.", range=(1, 2e9))
     environments = Parameter(256, "Robots that practise side by side.", range=(2, 8192))
     horizon = Parameter(24, "Ticks between updates.", range=(4, 512))
     layers = Parameter("192-128", "Hidden widths.", choices=("64-64", "192-128", "512-256-128"))

@@ -74,7 +74,7 @@ def test_the_shipped_policy_sees_in_the_scene_what_it_saw_in_training():
 
 
 def train(cli, folder, samples, *options):
-    done = cli("train", "microduck", "--set", f"samples={samples}", "--out", folder, *options)
+    done = cli("train", "microduck", "--set", f"budget={samples}", "--out", folder, *options)
     assert done.status == 0, done.err
     with (folder / "curve.csv").open() as file:
         return [{name: float(cell) for name, cell in row.items()} for row in csv.DictReader(file)]

@@ -49,6 +49,12 @@ def import_robot(path: Path, arguments: str = "", packages: str = "") -> RobotMo
     return robot
 
 
+def source_files(path: Path, arguments: str = "", packages: str = "") -> list[Path]:
+    """The file with its includes, meshes and textures."""
+    import_robot(path, arguments, packages)
+    return list(_imported[path.absolute(), arguments, packages][1])
+
+
 def stored_robot(run: Run) -> RobotModel:
     """The model that a run stores."""
     if recorded_model(run) is None:  # This also refuses one that points outside the run.
