@@ -44,13 +44,23 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """With `to_scale`, a unit is as long on one axis as on the other."""
+    """Series on one pair of axes.
+
+    Attributes:
+        to_scale: A unit is as long on one axis as on the other.
+        x_names: Written along the axis at 0, 1, 2 and so on, in place of numbers. So are `y_names`.
+        cells: Makes it a colour map, with a row for each of `y_names` and a column for each of
+            `x_names`. A cell that is not finite stays empty.
+    """
 
     title: str
     x_label: str
     y_label: str
     series: Sequence[Series]
     to_scale: bool = False
+    x_names: Sequence[str] = ()
+    y_names: Sequence[str] = ()
+    cells: ArrayLike | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 FORMATS = (".png", ".svg", ".pdf")
 _PAGE_INCHES, _PAGE_DPI, _SCREEN_DPI = (10.0, 6.5), 200, 90
+_MOST_NAMES = 10  # Along one axis; more would overlap.
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib is not safe across threads.
 
 
@@ -100,12 +101,30 @@ def _draw_chart(axes: "Axes", chart: Chart, palette: Palette) -> None:
         spine.set_color(palette.grid)
     for series in chart.series:
         _draw_series(axes, series, palette.curves[series.colour % len(palette.curves)])
+    if chart.cells is not None:
+        _draw_cells(axes, np.asarray(chart.cells, float), palette)
+    for axis, names in ((axes.xaxis, chart.x_names), (axes.yaxis, chart.y_names)):
+        if step := math.ceil(len(names) / _MOST_NAMES):
+            axis.set_ticks(range(0, len(names), step), names[::step], parse_math=False)
     if chart.to_scale:
         axes.set_aspect("equal", adjustable="datalim")
     if any(series.label for series in chart.series):
         legend = axes.legend(fontsize=8, facecolor=palette.background, edgecolor=palette.grid)
         for text in legend.get_texts():
             text.set(color=palette.text, parse_math=False)
+
+
+def _draw_cells(axes: "Axes", cells: NDArray[np.float64], palette: Palette) -> None:
+    axes.grid(False)
+    image = axes.imshow(np.ma.masked_invalid(cells), "viridis", aspect="auto", origin="lower")
+    scale = axes.figure.colorbar(image, ax=axes).ax
+    scale.tick_params(colors=palette.muted, labelsize=8, length=0)
+    scale.set_frame_on(False)
+    if max(cells.shape) <= _MOST_NAMES:
+        for (row, column), value in np.ndenumerate(cells):
+            if np.isfinite(value):
+                ink = "black" if value > np.mean(image.get_clim()) else "white"
+                axes.text(column, row, f"{value:.3g}", color=ink, size=7, ha="center", va="center")
 
 
 def _draw_series(axes: "Axes", series: Series, colour: str) -> None:
