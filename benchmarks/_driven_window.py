@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 import psutil
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from studio.contracts.spec import TrialSpec
@@ -14,14 +14,14 @@ from widgets.preferences import Preferences
 from widgets.window import Window
 
 
-def open_window() -> Window:
+def open_window(settle: float = 1.0) -> Window:
     if not QApplication.instance():
         QApplication(["benchmark"])
     window = Window(TrialSpec("pendubot"), runs_folder(), Preferences())
     window.resize(1366, 768)
     window.show()
     until(lambda: window.bench.status.mode == Mode.LIVE and window.display.plots)
-    idle(1)
+    idle(settle)
     return window
 
 
@@ -33,6 +33,31 @@ def until(condition: Callable[[], object]) -> float:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         time.sleep(0.001)
     return time.perf_counter() - started
+
+
+def spin(seconds: float) -> None:
+    """Qt's own event loop, which unlike `until` sleeps when there is nothing to do."""
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def switch(window: Window, scene: str) -> None:
+    """Until its robot is live and in the picture."""
+    bench, before = window.bench, window.bench.session.layout
+    frames, failures = window.display.viewport.frames, list[str]()
+    bench.failed.connect(failures.append)
+    bench.open(TrialSpec(scene))
+    while bench.session.layout is before or bench.status.preparing or not bench.recent(0):
+        assert not failures, failures
+        spin(0.01)
+    while window.display.viewport.frames == frames:
+        spin(0.01)
+
+
+def cpu_seconds(pid: int | None = None) -> float:
+    """None is this process, with all its threads."""
+    return float(sum(psutil.Process(pid).cpu_times()[:2])) if pid else time.process_time()
 
 
 def idle(seconds: float) -> None:

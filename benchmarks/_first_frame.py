@@ -24,5 +24,5 @@ def paint_and_report(self: Viewport, event: QPaintEvent) -> None:
 
 
 Viewport.paintEvent = paint_and_report  # type: ignore[method-assign]
-sys.argv[1:] = ["gui"]
+sys.argv[1:] = ["gui", "pendubot"]
 main()

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from benchmarks import compare
+from benchmarks._driven_window import spin
 from scenes.pendubot.scene import Pendubot
 from studio.contracts.spec import TrialSpec
 from studio.home import home, runs_folder
@@ -29,12 +29,6 @@ def launch(module: str, *arguments: object) -> list[float]:
     command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, arguments)]
     first_frame, *rest = map(float, subprocess.check_output(command).split())
     return [first_frame - started, *rest]
-
-
-def spin(seconds: float) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), loop.quit)
-    loop.exec()
 
 
 def spin_until(condition: Callable[[], bool]) -> None:

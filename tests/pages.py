@@ -17,9 +17,9 @@ from tests.support import wait_until
 class Desk:
     """Pumps as the window would. Hold `turn` to work the bench, or to freeze it."""
 
-    def __init__(self, spec: TrialSpec, folder):
+    def __init__(self, spec: TrialSpec, folder, lan=False):
         self.bench = Bench(spec, folder)
-        self.dashboard = Dashboard(self.bench, Access(0))
+        self.dashboard = Dashboard(self.bench, Access(0, lan))
         self.port, self.turn = self.dashboard.access.port, threading.Lock()
         self.bench.reset()
         self._open = True

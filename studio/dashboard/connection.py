@@ -15,10 +15,9 @@ from studio.dashboard import requests as r
 from studio.dashboard.curves import Curves
 from studio.dashboard.seat import DriversSeat
 
-STALE_SECONDS = 1.0
-"""A page that is further behind than this gives no orders: they would come too late."""
+STALE_STEERING_SECONDS, STALE_SECONDS = 1.0, 3.0
+"""What a page says while it is further behind than this comes too late, and is not done."""
 SILENT_SECONDS = 10.0
-_SEAT_SECONDS = 3.0
 _IN_FLIGHT = 2
 _TEND_SECONDS = 0.05
 _BEAT_SECONDS = 0.2
@@ -82,6 +81,7 @@ class Connection:
                 return
 
     def _handle(self, request: r.Request, now: float) -> None:
+        patience = STALE_STEERING_SECONDS if isinstance(request, r.Steer) else STALE_SECONDS
         match request:
             case r.Ack():
                 if self._unacknowledged:
@@ -92,7 +92,7 @@ class Connection:
                 self.view = request
             case r.Seat(take=False):
                 self._seat.leave(self)
-            case _ if now - self._seen_at > STALE_SECONDS:
+            case _ if now - self._seen_at > patience:
                 if self._seat.driver is self:
                     self._seat.neutral()
                 raise BadInput("The connection is too slow, so that was not done. Try again.")
@@ -140,7 +140,7 @@ class Connection:
 
     async def _tend(self) -> None:
         while (now := time.monotonic()) - self._seen_at < SILENT_SECONDS:
-            if now - self._seen_at > _SEAT_SECONDS:
+            if now - self._seen_at > STALE_SECONDS:
                 self._seat.leave(self)
             self._seat.tend(now)
             self.news.set()

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from recordings.errors import BadInput, StudioError
 from recordings.run import Run
 from studio.contracts.parameter import Parameter
-from studio.contracts.rules import Rules
+from studio.contracts.rules import Rules, rules_of
 from studio.contracts.scene import Scene
 from studio.contracts.spec import MAX_SEED, TrialSpec, is_controller_file
 from studio.hardware.link import Link
@@ -155,7 +155,10 @@ class Bench:
             self._tell("failed", str(error))
             parsed = {}
         changes = {key: value for key, value in parsed.items() if value != before[key]}
+        usual = rules_of(self.scene)
         self.scene = make_scene(type(self.scene), {**before, **changes})
+        if rules_of(self.scene) is not usual:
+            self.rules = rules_of(self.scene)
         self.controller_settings |= {
             k: changes[k] for k in changes.keys() & self.controller_settings
         }
@@ -236,6 +239,9 @@ class Bench:
                 case m.BusNews():
                     self.news = notice
                     self._tell("bus_changed")
+                case m.SetParameter(name, value) if name in self.scene.parameters():
+                    self.scene = make_scene(type(self.scene), {**self.scene.settings, name: value})
+                    self._tell("settings_changed")
                 case m.Preparing(share, activity):
                     self._tell("preparing", share, activity)
                 case m.Described(controller) if controller.name == self._wanted_file:
@@ -263,7 +269,7 @@ class Bench:
         self._scene_name, self.seed, self.duration = spec.scene, spec.seed, spec.duration
         self.scene = checked.scene
         self.result, self.attempts, self._unsaved = None, [], {}
-        self.rules = scene_class.find_rules(spec.rules)
+        self.rules = rules_of(self.scene, spec.rules)
         self.controller = describe_controller(scene_class, checked.controller_name)
         self.controller_settings = checked.controller.settings
         self._wanted_file = own_file or ""

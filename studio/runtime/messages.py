@@ -88,6 +88,8 @@ class ClearStop: ...
 
 @dataclass(frozen=True)
 class SetParameter:
+    """A command; and a notice, when the controller has made the change itself."""
+
     name: str
     value: Any
 
@@ -205,5 +207,5 @@ class RunSaved:
 
 
 Notice: TypeAlias = (
-    Status | Layout | Preparing | Described | BusNews | Failed | RunClosed | RunSaved
+    Status | Layout | Preparing | Described | BusNews | Failed | RunClosed | RunSaved | SetParameter
 )

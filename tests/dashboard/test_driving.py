@@ -124,9 +124,11 @@ def test_a_slow_page_holds_nobody_up_and_its_late_orders_are_void(serve, closing
     late = wait_until(lambda: desk.live("time")) + connection.STALE_SECONDS + 0.3
     wait_until(lambda: (brisk.parts.get("moment") or {"time": 0})["time"] > late)
     assert len(slow.updates) == 2
+    slow.send("steer", axes={"torque": 1})
     slow.send("command", name="trial")
     slow.send("ack")
-    assert "too slow" in wait_until(lambda: slow.refusals)[0] and desk.bench.seed == 0
+    assert "too slow" in wait_until(lambda: slow.refusals)[0]
+    assert desk.bench.seed == 0 and not desk.bench.session.recent(10)["teleop/torque"].any()
     slow.send("stop")
     brisk.until_mode("stopped")
     monkeypatch.setattr(connection, "SILENT_SECONDS", connection.STALE_SECONDS)

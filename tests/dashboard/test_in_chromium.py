@@ -1,0 +1,172 @@
+"""The real page in a headless browser."""
+
+import functools
+import http.server
+import shutil
+import subprocess
+import threading
+
+import h5py
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from studio.contracts.spec import TrialSpec
+from tests.pages import Desk
+from tests.support import FIXTURES, STUDIO, wait_until
+
+pytestmark = [
+    pytest.mark.full,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH"),
+]
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+DESKTOP = {"viewport": {"width": 1366, "height": 768}}
+PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
+expect.set_options(timeout=40_000)
+
+
+@pytest.fixture
+def visit():
+    problems = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=FLAGS.split()
+        )
+
+        def open_page(address, device=DESKTOP):
+            page = browser.new_context(**device).new_page()
+
+            page.on("pageerror", problems.append)
+            page.on(
+                "request",
+                lambda r: (
+                    r.url.startswith(("http://localhost", "chrome-error")) or problems.append(r)
+                ),
+            )
+            page.goto(address)
+            return page
+
+        yield open_page
+        browser.close()
+    assert not problems
+
+
+@pytest.fixture
+def duck():
+    command = [STUDIO, "gui", "microduck", "--no-window", "--web-port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        yield process.stdout.readline().strip()
+        process.terminate()
+
+
+def pass_time(page, seconds):
+    """By the robot's clock."""
+    clock = "parseFloat(document.querySelector('#clock').textContent)"
+    end = page.evaluate(clock) + seconds
+    wait_until(lambda: page.evaluate(clock) >= end, interval=0.1)
+
+
+def place(page, selector, x=0.5, y=0.5):
+    box = page.locator(selector).bounding_box()
+    return {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
+
+
+def picture(page):
+    return page.evaluate("document.querySelector('#picture').toDataURL()")
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_it_drives_the_duck_records_a_run_and_stops(duck, visit, home, device):
+    page = visit(duck, device)
+    expect(page.locator("#mode")).to_have_text("LIVE")
+    expect(page.locator("#picture")).to_be_visible()
+    for control in ("#stop", "#record", "#left-stick", "#right-stick", ".axis >> nth=-1"):
+        expect(page.locator(control)).to_be_in_viewport(ratio=1)
+    before, touch = picture(page), page.context.new_cdp_session(page).send
+
+    page.tap("#record") if device is PHONE else page.keyboard.press("r")
+    expect(page.locator("#mode")).to_have_text("● REC")
+    if device is PHONE:
+        thumb = place(page, "#left-stick", y=0.1) | {"id": 0}
+        touch("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [thumb]})
+    else:
+        page.keyboard.down("w")
+    pass_time(page, 3)
+    expect(page.locator("#seat")).to_have_text("You are driving")
+    assert picture(page) != before
+
+    if device is PHONE:  # With the other hand, and the thumb still down.
+        both = [thumb, place(page, "#stop") | {"id": 1}]
+        touch("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": both})
+    else:
+        page.click("#stop")
+    expect(page.locator("#mode")).to_have_text("STOPPED")
+    expect(page.locator("#verdict")).to_have_text("STOPPED")
+    expect(page.locator(".held")).to_have_count(0)
+
+    (file,) = home.glob("runs/*.h5")
+    with h5py.File(file) as run:
+        walked = np.linalg.norm(run["sim/qpos"][-1, :2] - run["sim/qpos"][0, :2])
+        assert run.attrs["outcome"] == "stopped" and run["teleop/forward"][:].max() == 1
+    print(f"walked {walked:.2f} m")
+    assert walked > 0.25
+
+
+def test_sliders_typing_watchers_and_a_lost_studio(visit, home):
+    desk = Desk(TrialSpec(str(FIXTURES / "captioned.py")), home / "runs", lan=True)
+    try:
+        address = desk.dashboard.access.addresses()[-1]
+        page, watcher = visit(address), visit(address + "x", PHONE)
+        expect(watcher.locator("#lost")).to_contain_text("QR code")
+        watcher.goto(address)
+        expect(page.locator("#mode")).to_have_text("LIVE")
+        expect(page.locator("#captions")).to_contain_text("Phase: <b>swing</b>")
+
+        name, parameter = next(
+            (name, each)
+            for name, each in desk.bench.parameters.items()
+            if each.range and each.applies != "rebuild"
+        )
+        page.get_by_role("slider", name=parameter.label, exact=True).fill("200")
+        wait_until(lambda: desk.bench.spec.settings[name] == parameter.range[1])
+        field = page.get_by_role("textbox", name=parameter.label, exact=True)
+        field.press_sequentially("rad")
+        field.press("Enter")
+        expect(page.locator("#message")).to_contain_text("must be a number")
+        expect(field).to_have_value(f"{parameter.range[1]:g}")
+        assert not desk.bench.busy and not desk.bench.session.recent(10)["teleop/torque"].any()
+
+        page.keyboard.down("d")
+        wait_until(lambda: desk.live("teleop/torque") == 1)
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        wait_until(lambda: desk.live("teleop/torque") == 0)
+        expect(watcher.locator("#trial")).to_be_disabled()
+        watcher.tap("#stop")
+        page.get_by_text("Clear stop").click()
+        expect(watcher.locator("#mode")).to_have_text("LIVE")
+    finally:
+        desk.close()
+    expect(page.locator("#mode")).to_have_text("OFFLINE")
+    page.keyboard.press("Escape")
+    expect(page.locator("#message")).to_contain_text("Stop may not have reached")
+
+
+def test_another_web_page_gets_nowhere(serve, visit, tmp_path):
+    desk, _ = serve()
+    (tmp_path / "index.html").write_text(f"<iframe src='http://localhost:{desk.port}/'></iframe>")
+    files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), files) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page = visit(f"http://localhost:{other.server_port}/")
+        other.shutdown()
+    attempt = """async (host) => {
+        await fetch(`http://${host}/stop`, {method: "POST", mode: "no-cors"}).catch(() => {});
+        const socket = new WebSocket(`ws://${host}/socket`);
+        return new Promise((done) => socket.onopen = socket.onerror = (event) => done(event.type));
+    }"""
+    assert page.evaluate(attempt, f"localhost:{desk.port}") == "error"
+    assert not page.frames[1].locator("#stop").count()
+    assert desk.dashboard.pages == 1 and desk.bench.status.mode == "live"
