@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,6 +29,21 @@ Baud = Annotated[int | None, typer.Option("--baud", metavar="N", help="In place 
 RobotName = Annotated[
     str | None, typer.Option("--robot", metavar="NAME", help="Whose calibration to use.")
 ]
+Jobs = Annotated[
+    int, typer.Option("--jobs", metavar="N", help="Trials at a time; 0 is one for each core.")
+]
+ClusterAddress = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on.")
+]
+SentFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--send", metavar="PATH", help="A file or folder the cluster needs; repeatable."),
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with an interrupted batch.")]
+
+
+def repeatable(flag: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"{meaning}; repeatable.")
 
 
 def parse_assignments(assignments: Sequence[str] | None, flag: str = "--set") -> dict[str, str]:

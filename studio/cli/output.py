@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from studio.batches.attempt import Attempt
+from studio.batches.estimates import SCORE, SUCCESS, estimate
 from studio.contracts.controller import Progress as Report
 from studio.contracts.rules import Rules, Standing
 from studio.runtime.scoring import Result
@@ -45,9 +47,9 @@ def progress_bar() -> Iterator[Report]:
         yield lambda share, activity: bar.update(task, completed=share, description=activity)
 
 
-def describe_result(result: Result) -> dict[str, Any]:
+def describe_result(result: Result | Attempt) -> dict[str, Any]:
     return {
-        "file": str(result.file),
+        "file": result.file and str(result.file),
         "outcome": result.outcome,
         "success": result.score.success,
         "score": result.score.total,
@@ -56,7 +58,7 @@ def describe_result(result: Result) -> dict[str, Any]:
     }
 
 
-def report(results: Sequence[Result], rules: Rules, as_json: bool) -> None:
+def report(results: Sequence[Result | Attempt], rules: Rules, as_json: bool) -> None:
     sources = " and ".join(sorted({result.source for result in results}))
     ours = Standing.from_scores("These runs", sources, [result.score for result in results])
     if as_json:
@@ -78,16 +80,20 @@ def report(results: Sequence[Result], rules: Rules, as_json: bool) -> None:
         board.add_row(f"{term.label} ({term.unit})" if term.unit else term.label, *values)
     out.print("", board, sep="\n")
     if len(results) > 1:
+        scores = [result.score for result in results]
+        average, successes = (estimate(scores, metric) for metric in (SCORE, SUCCESS))
+        out.print(f"With 95% confidence: average {average}, successes {successes}.", style="dim")
         out.print("The criteria are those of each column's best attempt.", style="dim")
     elif best.note:
         out.print(best.note, style="dim")
 
 
-def results_table(results: Sequence[Result]) -> Table:
+def results_table(results: Sequence[Result | Attempt]) -> Table:
     runs = table("Score", "Result", "File")
     for result in results:
         score = result.score
-        runs.add_row(number(score.total, 3), verdict(result.outcome, score), str(result.file))
+        file = str(result.file or result.message)
+        runs.add_row(number(score.total, 3), verdict(result.outcome, score), file)
     return runs
 
 

@@ -15,11 +15,15 @@ from studio.cli.options import (
     AsJson,
     Assignments,
     Baud,
+    ClusterAddress,
     ControllerName,
+    Jobs,
     PortName,
+    Resume,
     RigFile,
     RobotName,
     RulesName,
+    SentFiles,
     parse_assignments,
 )
 from studio.cli.packages import PackageFolders, package_settings
@@ -43,8 +47,16 @@ def trial(
     robot: RobotName = None,
     leader: Annotated[str | None, typer.Option(metavar="PORT", help="A leader arm.")] = None,
     as_json: AsJson = False,
+    jobs: Jobs = 1,
+    cluster: ClusterAddress = None,
+    send: SentFiles = None,
+    resume: Resume = False,
 ) -> None:
     """Run trials without the window, and save and score them."""
+    from studio.batches.attempt import Attempt
+    from studio.batches.grid import Grid
+    from studio.batches.sweep import Sweep
+    from studio.cli.batches import batch_progress, means_of
     from studio.cli.output import progress_bar, report
     from studio.contracts.spec import make_spec
     from studio.hardware.link import Link, leader_of
@@ -55,27 +67,41 @@ def trial(
 
     settings = parse_assignments(assignments) | package_settings(packages)
     spec = make_spec(scene, controller, settings, rules, seed, duration)
-    chosen_rules = find_scene(spec.scene).find_rules(spec.rules)
+    scene_class = find_scene(spec.scene)
+    scene_class.find_rules(spec.rules)
     if port and not arm:
         raise BadInput("A trial on --port moves real motors. Clear the area, then add --arm.")
     if not port and (arm or rig or baud or robot):
         raise BadInput("--arm, --rig, --baud and --robot are for hardware. Name its --port.")
+    live = bool(port or leader or realtime)
+    if live and (jobs != 1 or cluster or resume):
+        raise BadInput(
+            "--jobs, --cluster and --resume are for simulation at full speed. "
+            "Leave them out, or else --port, --leader and --realtime."
+        )
     link = Link(port, str(rig or ""), baud, robot or "") if port else None
     leader_link = leader_of(find_scene(spec.scene).name, leader) if leader else None
     marks = _typed_marks() if link and sys.stdin and sys.stdin.isatty() else str
     folder = runs_folder(out)
+    means = means_of(jobs, cluster, send, resume, folder)
     for leftover in recover(folder):
         if isinstance(leftover, Result):
             print(f"Recovered {leftover.file}", file=sys.stderr)
 
-    results = []
-    with progress_bar() as progress:
-        for result in run_attempts(
-            spec, attempts, folder, realtime, progress, link, leader_link, marks
-        ):
-            results.append(result)
-            progress(len(results) / attempts, f"{len(results)} of {attempts} attempts")
-    report(results, chosen_rules, as_json)
+    results: list[Result | Attempt] = []
+    if not live and (attempts > 1 or cluster):
+        with batch_progress() as progress:
+            results += Sweep.of(Grid(spec, (), attempts).check()).run(means, progress).done
+    else:
+        with progress_bar() as progress:
+            for result in run_attempts(
+                spec, attempts, folder, realtime, progress, link, leader_link, marks
+            ):
+                results.append(result)
+                progress(len(results) / attempts, f"{len(results)} of {attempts} attempts")
+    # Unless named, the rules may follow a setting, such as the pendubot's `board`.
+    rules = next((result.score.rules for result in results if result.score.rules), spec.rules)
+    report(results, scene_class.find_rules(rules), as_json)
     if unfinished := [result.message for result in results if result.outcome != "completed"]:
         print(f"Error: {unfinished[0]}", file=sys.stderr)
         raise typer.Exit(1)

@@ -1,7 +1,7 @@
 """`teleop-studio tune`"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,20 +12,22 @@ from studio.cli.options import (
     SCENE_HELP,
     AsJson,
     Assignments,
+    ClusterAddress,
     ControllerName,
+    Jobs,
+    Resume,
     RulesName,
+    SentFiles,
     parse_assignments,
+    repeatable,
 )
+from studio.cli.packages import PackageFolders, package_settings
 
 if TYPE_CHECKING:
     from recordings.score import Score
     from studio.contracts.parameter import Parameter
     from studio.tuning.plan import Case, Span
     from studio.tuning.search import Outcome
-
-
-def _repeatable(flag: str, metavar: str, meaning: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=f"{meaning}; repeatable.")
 
 
 def tune(
@@ -35,13 +37,13 @@ def tune(
     rules: RulesName = None,
     vary: Annotated[
         list[str] | None,
-        _repeatable("--vary", "KEY[=LOW:HIGH]", "By default all the controller's numbers"),
+        repeatable("--vary", "KEY[=LOW:HIGH]", "By default all the controller's numbers"),
     ] = None,
     search: Annotated[
-        list[str] | None, _repeatable("--search", "KEY=VALUE", "A case to search on")
+        list[str] | None, repeatable("--search", "KEY=VALUE", "A case to search on")
     ] = None,
     hold_out: Annotated[
-        list[str] | None, _repeatable("--hold-out", "KEY=VALUE", "A case to report on")
+        list[str] | None, repeatable("--hold-out", "KEY=VALUE", "A case to report on")
     ] = None,
     draws: Annotated[int, typer.Option(metavar="N", help="How many settings to try.")] = 40,
     attempts: Annotated[int, typer.Option(metavar="N", help="Seeds for each case.")] = 1,
@@ -51,23 +53,34 @@ def tune(
         Path | None, typer.Option(metavar="FILE.toml", help="Write the winner as a saved trial.")
     ] = None,
     figures: Annotated[
-        list[Path] | None, _repeatable("--figure", "FILE", "Draw the search as .png, .svg or .pdf")
+        list[Path] | None, repeatable("--figure", "FILE", "Draw the search as .png, .svg or .pdf")
     ] = None,
     as_json: AsJson = False,
+    method: Annotated[str, typer.Option(metavar="random|cma-es", help="How to draw.")] = "random",
+    population: Annotated[
+        int | None, typer.Option(metavar="N", help="Draws in a generation of CMA-ES.")
+    ] = None,
+    packages: PackageFolders = None,
+    jobs: Jobs = 1,
+    cluster: ClusterAddress = None,
+    send: SentFiles = None,
+    resume: Resume = False,
 ) -> None:
     """Search for the settings that score best, and report them on trials that were held out."""
     from recordings.files import require_writable
     from studio.cli import reports
-    from studio.cli.output import print_json, progress_bar
+    from studio.cli.batches import batch_progress, means_of
+    from studio.cli.output import print_json
     from studio.contracts.spec import make_spec
     from studio.runtime.experiment import describe_controller, find_scene
     from studio.tuning import search as searching
     from studio.tuning.plan import Plan, parse_case
     from studio.tuning.summary import summarise
 
-    given = parse_assignments(assignments)
+    given = parse_assignments(assignments) | package_settings(packages)
     spec = make_spec(scene, controller, given, rules, seed, duration)
-    scene_class = find_scene(spec.scene)
+    scene_class = find_scene(spec.scene, spec.settings)
+    scene_class.find_rules(spec.rules)
     name = spec.controller or next(iter(scene_class.controllers))
     own = describe_controller(scene_class, name).parameters
     parameters = scene_class.parameters() | own
@@ -79,15 +92,18 @@ def tune(
         held_out or _defaults(scene_class.held_out_cases, given, searched),
         draws,
         attempts,
+        method.lower(),
+        population,
     ).check(parameters)
+    means = means_of(jobs, cluster, send, resume)
     reports.check_figure_files(figures or ())
     if save and (save.suffix.lower() != ".toml" or save.is_dir()):
         raise BadInput(f"A saved trial is a .toml file, and {save} is not. Give another name.")
     if save:
         require_writable(save.parent)
 
-    with progress_bar() as progress:
-        outcome = searching.tune(plan, progress)
+    with batch_progress() as progress:
+        outcome = searching.tune(plan, progress, means)
     report = summarise(outcome)
     if not as_json:
         reports.print_report(report)
@@ -147,6 +163,8 @@ def _describe(outcome: "Outcome") -> dict[str, Any]:
             name: {"settings": draw.values, "search": totals(draw.scores), "held_out": totals(held)}
             for name, (draw, held) in pairs.items()
         },
+        "method": outcome.plan.method,
+        "gain": asdict(outcome.gain),
         "draws": [
             {"settings": draw.values, "search": totals(draw.scores), "message": draw.fault}
             for draw in outcome.draws[1:]

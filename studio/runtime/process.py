@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from typing import IO
 
+from recordings.children import claim_standard_streams
 from studio.runtime.host import ARMED_HANG_SECONDS, SILENT_JOB_SECONDS, Host
 from studio.runtime.messages import Command, Notice, Quit
 from studio.runtime.telemetry import Telemetry
@@ -23,7 +24,7 @@ _SWITCH_SECONDS = 0.0005  # How long another thread may keep the loop waiting.
 
 
 def main(ring: Path) -> None:
-    inbound, outbound = _claim_standard_streams()
+    inbound, outbound = claim_standard_streams()
     telemetry = Telemetry(ring)
     telemetry.unlink()
     commands: collections.deque[Command | None] = collections.deque()
@@ -50,15 +51,6 @@ def main(ring: Path) -> None:
     notices.put(None)
     sender.join(1.0)
     os._exit(0)  # Not waiting for any thread that a user's controller has started.
-
-
-def _claim_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """Take the pipes for messages alone: a controller's print() goes to standard error."""
-    inbound, outbound = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return inbound, outbound
 
 
 def _receive(pipe: IO[bytes], commands: collections.deque[Command | None], host: Host) -> None:

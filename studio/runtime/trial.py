@@ -68,12 +68,11 @@ def run_attempts(
     if attempts < 1:
         raise BadInput(f"The number of attempts must be 1 or more, not {attempts}.")
     specs = (replace(spec, seed=spec.seed + attempt) for attempt in range(attempts))
-    # A user's code gets a process of its own, which can be ended if it hangs or crashes.
-    users_code = is_controller_file(spec.controller) or is_python_file(spec.scene)
-    if not (link or leader or realtime or users_code):
-        yield from (_run_here(each, folder, progress) for each in specs)
+    if not (link or leader or realtime):
+        with contextlib.closing(Trials(folder)) as trials:
+            yield from (trials.run(each, progress) for each in specs)
         return
-    paced = not link.port.startswith(LOCK_STEP) if link else realtime or leader is not None
+    paced = not link.port.startswith(LOCK_STEP) if link else True
     with contextlib.closing(Conductor(folder, progress, marks)) as conductor:
         if link or leader:
             conductor.connect(spec, link, leader)
@@ -81,6 +80,27 @@ def run_attempts(
             yield (result := conductor.run(each, paced))
             if link and result.outcome != "completed":
                 return  # Whether to arm again after a fault is for a person to say.
+
+
+class Trials:
+    """Simulated trials at full speed, one after another, saved in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._conductor: Conductor | None = None
+
+    def run(self, spec: TrialSpec, progress: Progress) -> Result:
+        if not (is_controller_file(spec.controller) or is_python_file(spec.scene)):
+            return _run_here(spec, self._folder, progress)
+        # A user's code gets a process of its own, which can be ended if it hangs or crashes.
+        self._progress = progress
+        if self._conductor is None:
+            self._conductor = Conductor(self._folder, lambda *news: self._progress(*news), str)
+        return self._conductor.run(spec, realtime=False)
+
+    def close(self) -> None:
+        if self._conductor:
+            self._conductor.close()
 
 
 def _run_here(spec: TrialSpec, folder: Path, progress: Progress) -> Result:

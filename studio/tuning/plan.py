@@ -9,6 +9,7 @@ import numpy as np
 
 from recordings.errors import BadInput, unknown
 from recordings.run import Array
+from studio.batches.grid import MAX_TRIALS
 from studio.contracts.parameter import Parameter
 from studio.contracts.spec import TrialSpec
 from studio.tuning.methods import METHODS
@@ -54,6 +55,7 @@ class Plan:
 
     Attributes:
         attempts: Seeds for each case.
+        population: Draws in a generation of CMA-ES; by default its own rule for the dimension.
     """
 
     spec: TrialSpec
@@ -63,6 +65,7 @@ class Plan:
     draws: int
     attempts: int = 1
     method: str = "random"
+    population: int | None = None
 
     def check(self, parameters: Mapping[str, Parameter[Any]]) -> "Plan":
         """The plan with every value parsed, so that a typo cannot cost a finished search."""
@@ -71,6 +74,12 @@ class Plan:
         for name, count in (("draws", self.draws), ("attempts", self.attempts)):
             if count < 1:
                 raise BadInput(f"The number of {name} must be 1 or more, not {count}.")
+        if self.population is not None and self.population < 4:
+            raise BadInput(f"The population must be 4 or more, not {self.population}.")
+        if self.size > MAX_TRIALS:
+            raise BadInput(
+                f"That makes {self.size:,} trials, and a batch takes {MAX_TRIALS:,}. Use fewer."
+            )
         if not self.spans:
             raise BadInput("There is nothing to tune. Choose a numeric setting to vary.")
         if not (self.search and self.held_out):
@@ -86,6 +95,11 @@ class Plan:
         settings = {key: parameters[key].parse(each) for key, each in self.spec.settings.items()}
         list(self.trials({}, held_out=True))  # The last seed must be valid too.
         return replace(self, spec=replace(self.spec, settings=settings))
+
+    @property
+    def size(self) -> int:
+        """Trials in all: the present settings compete too, and are held out beside the winner."""
+        return self.attempts * ((self.draws + 1) * len(self.search) + 2 * len(self.held_out))
 
     @property
     def present(self) -> dict[str, float]:

@@ -1,19 +1,17 @@
 """Carrying out a plan: search on some trials, and report on others."""
 
 import math
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from recordings.errors import Fault, StorageFault
+from recordings.errors import Fault
 from recordings.score import Score
+from studio.batches.batch import Batch, Means
+from studio.batches.estimates import Estimate, mean_of
 from studio.contracts.controller import Progress
 from studio.contracts.rules import Standing
-from studio.contracts.spec import TrialSpec
-from studio.runtime.trial import run_attempts
 from studio.tuning.methods import METHODS
 from studio.tuning.plan import Plan
 
@@ -43,57 +41,59 @@ class Outcome:
     held_out_before: Sequence[Score]
     held_out_after: Sequence[Score]
 
+    @property
+    def gain(self) -> Estimate:
+        """On the held-out trials, which the two have in common, so each pair gives a difference."""
+        pairs = zip(self.held_out_before, self.held_out_after, strict=True)
+        return mean_of((after.total or 0.0) - (before.total or 0.0) for before, after in pairs)
 
-def tune(plan: Plan, progress: Progress) -> Outcome:
-    """`plan` has been checked. The winner is chosen before any held-out trial is run."""
-    searched, held_out = (len(cases) * plan.attempts for cases in (plan.search, plan.held_out))
-    total, done = (plan.draws + 1) * searched + 2 * held_out, 0
 
-    def attempt(values: Mapping[str, float], activity: str, held_out: bool = False) -> Draw:
-        nonlocal done
+def tune(plan: Plan, progress: Progress, means: Means | None = None) -> Outcome:
+    """`plan` has been checked. The winner is chosen before any held-out trial is run.
 
-        def still_working(*_: object) -> None:
-            progress(done / total, activity)
+    All of it follows from the seed, so a search resumes by being replayed with its old scores.
+    """
+    with Batch(plan, plan.size, means or Means(), progress) as batch:
+        draws = _search(plan, batch)
+        winner = max(draws, key=lambda draw: draw.merit)
+        if winner.merit == -math.inf:
+            cause = winner.fault or f"{winner.scores[0].note} Choose other rules.".strip()
+            raise Fault(f"No draw got a score. {cause}")
+        batch.activity = "Held out"
+        rivals = [plan.present] if winner is draws[0] else [plan.present, winner.values]
+        held_out = _try(plan, batch, rivals, held_out=True)
+    return Outcome(plan, draws, winner, held_out[0].scores, held_out[-1].scores)
 
-        scores, faults = [], []
-        for spec in plan.trials(values, held_out):
-            still_working()
-            score, fault = score_trial(spec, still_working)
-            scores.append(score)
-            faults.append(fault)
-            done += 1
-        return Draw(values, scores, max(faults))
 
-    method = METHODS[plan.method](plan.start, np.random.default_rng([plan.spec.seed, 2]))
-    draws = [attempt(plan.present, "Trying the present settings")]
+def _search(plan: Plan, batch: Batch) -> list[Draw]:
+    random = np.random.default_rng([plan.spec.seed, 2])
+    method = METHODS[plan.method](plan.start, random, plan.population)
+    batch.activity = "Trying the present settings"
+    draws = _try(plan, batch, [plan.present], strict=True)
     while (left := plan.draws + 1 - len(draws)) > 0:
-        generation = method.ask()
-        for shares in generation[:left]:
-            best = max(draw.merit for draw in draws)
-            activity = f"Draw {len(draws)} of {plan.draws}; the best so far is {best:.3f}"
-            draws.append(attempt(plan.values_at(shares), activity))
-        if len(generation) <= left:
+        generation, best = method.ask(left), max(draw.merit for draw in draws)
+        batch.activity = f"Searching to beat {best:.3f}" if best > -math.inf else "Searching"
+        draws += _try(plan, batch, [plan.values_at(shares) for shares in generation[:left]])
+        if len(generation) < left:
             method.tell(generation, [draw.merit for draw in draws[-len(generation) :]])
-
-    winner = max(draws, key=lambda draw: draw.merit)
-    if winner.merit == -math.inf:
-        cause = winner.fault or f"{winner.scores[0].note} Choose other rules.".strip()
-        raise Fault(f"No draw got a score. {cause}")
-    before = attempt(plan.present, "Held-out trials of the present settings", True)
-    after = before if winner is draws[0] else attempt(winner.values, "Held-out trials", True)
-    return Outcome(plan, draws, winner, before.scores, after.scores)
+    return draws
 
 
-def score_trial(spec: TrialSpec, progress: Progress) -> tuple[Score, str]:
-    """The score, and the fault if it ended in one. It is the same trial as any, but is not kept."""
-    with tempfile.TemporaryDirectory(prefix="teleop-studio-") as folder:
-        try:
-            (result,) = run_attempts(spec, 1, Path(folder), progress=progress)
-        except StorageFault:
-            raise
-        except Fault as error:  # Settings that a planner cannot cope with must not sink the search.
-            return Score(spec.rules or "", False, None), str(error)
-    return result.score, "" if result.outcome == "completed" else result.message or result.outcome
+def _try(
+    plan: Plan,
+    batch: Batch,
+    candidates: Sequence[Mapping[str, float]],
+    held_out: bool = False,
+    strict: bool = False,
+) -> list[Draw]:
+    """All at once. Values that a scene or a planner refuses must not sink the search."""
+    specs = [spec for values in candidates for spec in plan.trials(values, held_out)]
+    attempts, each = batch.run_all(specs, strict), len(specs) // len(candidates)
+    draws = []
+    for index, values in enumerate(candidates):
+        own = attempts[index * each : (index + 1) * each]
+        draws.append(Draw(values, [one.score for one in own], max(one.fault for one in own)))
+    return draws
 
 
 def standing(scores: Sequence[Score]) -> Standing:

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from recordings.score import Score
+from studio.batches.estimates import SCORE, estimate
 from studio.contracts.analysis import Chart, Report, Series, Table
+from studio.tuning.methods import METHODS
 from studio.tuning.plan import Case, case_text
 from studio.tuning.search import Outcome, standing
+from studio.words import count
 
 
 def summarise(outcome: Outcome) -> Report:
@@ -15,11 +18,11 @@ def summarise(outcome: Outcome) -> Report:
     values = [(key, f"{first.values[key]:.10g}", f"{to:.10g}") for key, to in winner.values.items()]
     headings = "Case", "Before", "Won", "After", "Won"
     searched = _rows(plan.search, first.scores, winner.scores)
-    held_out = _rows(plan.held_out, outcome.held_out_before, outcome.held_out_after)
+    held_out = _rows(plan.held_out, outcome.held_out_before, outcome.held_out_after, intervals=True)
     tables = [
         Table("Settings", ("Setting", "Before", "After"), values),
         Table("Searched on", headings, list(searched)),
-        Table("Held out", headings, list(held_out)),
+        Table("Held out, with 95% intervals", headings, list(held_out)),
     ]
     merits = np.array([draw.merit for draw in outcome.draws])
     numbers = np.arange(len(merits))
@@ -29,11 +32,13 @@ def summarise(outcome: Outcome) -> Report:
     verdict = "none beat the settings before"
     if winner is not first:
         verdict = f"number {outcome.draws.index(winner)} won"
-    return Report(f"Of {plan.draws} {plan.method} draws, {verdict}", tables, [chart])
+        verdict += f"; held out, it gains {outcome.gain}"
+    method = METHODS[plan.method].title
+    return Report(f"Of {count(plan.draws, f'{method} draw')}, {verdict}", tables, [chart])
 
 
 def _rows(
-    cases: Sequence[Case], before: Sequence[Score], after: Sequence[Score]
+    cases: Sequence[Case], before: Sequence[Score], after: Sequence[Score], intervals: bool = False
 ) -> Iterator[list[str | float | None]]:
     each = len(before) // len(cases)
     groups = [
@@ -42,6 +47,8 @@ def _rows(
     ]
     for name, trials in groups + [("All", slice(None))] * (len(cases) > 1):
         row: list[str | float | None] = [name]
-        for result in (standing(before[trials]), standing(after[trials])):
-            row += [result.average, f"{result.successes}/{result.attempts}"]
+        for scores in (before[trials], after[trials]):
+            result = standing(scores)
+            average = str(estimate(scores, SCORE)) if intervals else result.average
+            row += [average, f"{result.successes}/{result.attempts}"]
         yield row

@@ -3,9 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from studio.batches.batch import Means
 from studio.contracts.parameter import Parameter
 from studio.contracts.spec import TrialSpec
+from studio.runtime.experiment import find_scene
+from studio.tuning.methods import METHODS
 from studio.tuning.plan import Plan, Span
+from studio.tuning.search import tune
 from tests.support import FIXTURES, write_controller
 
 BRIEF = "tune", "bicycle", "--search", "path=12,3", "--hold-out", "path=12,-4 & speed=3.5"
@@ -92,6 +96,8 @@ def test_whole_numbers_are_drawn_evenly():
         (["--search", "circle"], "KEY=VALUE"),
         (["--search", "c1=-1"], "both varied and fixed"),
         (["--draws", 0], "1 or more"),
+        (["--method", "best"], "random, cma-es"),
+        (["--population", 2], "4 or more"),
         (["--controller", "unsteered"], "nothing to tune"),
         (["--rules", "mine"], "Choose from: course, blog"),
         (["--save", "winner.txt"], ".toml"),
@@ -100,3 +106,34 @@ def test_whole_numbers_are_drawn_evenly():
 def test_a_bad_plan_is_refused_before_the_search(cli, arguments, message):
     done = cli("tune", "bicycle", *arguments)
     assert done.status == 2 and message in done.err
+
+
+def test_cma_es_climbs_a_narrow_ridge_that_random_search_misses():
+    def best(method):
+        searching, found = METHODS[method](np.full(4, 0.9), np.random.default_rng(0)), []
+        while len(found) < 400:
+            x = searching.ask(8)
+            scores = -((x - 0.3) ** 2).sum(axis=1) - 100 * (x[:, 0] - x[:, 1]) ** 2
+            searching.tell(x, np.where(x[:, 3] > 0.95, -np.inf, scores))  # Some draws fault.
+            found += scores.tolist()
+        return max(found)
+
+    assert best("cma-es") > -0.001 and best("random") < -0.02
+
+
+def test_a_search_is_the_same_with_jobs_and_after_an_interruption():
+    parameters = find_scene("bicycle").controllers["two-neuron"].parameters()
+    spec = TrialSpec("bicycle", "two-neuron", {"c2": 0.0}, duration=1.0)
+    plan = Plan(spec, [Span.of(parameters["c2"])], [{}], [{}], 9, 1, "cma-es")
+    said = []
+
+    def interrupt(share, activity):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tune(plan, interrupt)
+    resumed = tune(plan, lambda share, activity: said.append(activity), Means(resume=True))
+    assert "7 from before" in said[-1]
+    assert resumed == tune(plan, lambda *_: None, Means(jobs=2))
+    assert len({draw.merit for draw in resumed.draws}) > 5

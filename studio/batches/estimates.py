@@ -1,0 +1,75 @@
+"""Means with 95% confidence intervals."""
+
+import math
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from recordings.score import Score
+from studio.words import number
+
+CONFIDENCE = 0.95
+SCORE, SUCCESS = "score", "success"
+"""The metrics that all rules have, beside their own terms."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """From `count` trials. One trial gives no interval, and none no mean."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+    count: int
+
+    def __str__(self) -> str:
+        if self.mean is None or self.high is None:
+            return number(self.mean)
+        margin = self.high - self.mean
+        shown = f"{margin:.2g}" if margin < 10 else number(margin, 0)
+        return f"{number(self.mean)} ± {shown}"
+
+
+@dataclass(frozen=True)
+class Share(Estimate):
+    def __str__(self) -> str:
+        if self.mean is None:
+            return number(None)
+        return f"{round(self.mean * self.count)}/{self.count} ({self.low:.0%} to {self.high:.0%})"
+
+
+def mean_of(values: Iterable[float | None]) -> Estimate:
+    """Student's t interval, over the values that are finite."""
+    from scipy.special import stdtrit
+
+    known = [each for each in values if each is not None and math.isfinite(each)]
+    if len(known) < 2:
+        return Estimate(known[0] if known else None, None, None, len(known))
+    mean, error = statistics.mean(known), statistics.stdev(known) / math.sqrt(len(known))
+    margin = float(stdtrit(len(known) - 1, (1 + CONFIDENCE) / 2)) * error
+    return Estimate(mean, mean - margin, mean + margin, len(known))
+
+
+def share_of(outcomes: Sequence[bool]) -> Share:
+    """Wilson's interval, which stays honest when all succeed or none does."""
+    if not (count := len(outcomes)):
+        return Share(None, None, None, 0)
+    share, z = sum(outcomes) / count, statistics.NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    centre = (share + z * z / (2 * count)) / (1 + z * z / count)
+    margin = z * math.sqrt(count * share * (1 - share) + z * z / 4) / (count + z * z)
+    return Share(share, max(centre - margin, 0.0), min(centre + margin, 1.0), count)
+
+
+def value_of(score: Score, metric: str) -> float | None:
+    if metric == SUCCESS:
+        return None if score.success is None else float(score.success)
+    return score.total if metric == SCORE else score.metrics.get(metric)
+
+
+def estimate(scores: Sequence[Score], metric: str) -> Estimate:
+    """As on a leaderboard, a trial without a total counts as a failure that scored zero."""
+    values = [value_of(score, metric) for score in scores]
+    judged = any(value is not None for value in values)
+    if metric == SUCCESS:
+        return share_of([bool(value) for value in values if judged])
+    return mean_of([value or 0.0 for value in values] if metric == SCORE and judged else values)

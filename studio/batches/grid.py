@@ -1,0 +1,140 @@
+"""What a sweep tries, as plain data, checked before it begins."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recordings.errors import BadInput, unknown
+from studio.contracts.parameter import Parameter
+from studio.contracts.spec import TrialSpec
+
+CONTROLLER = "controller"
+"""The axis that compares controllers, where the others name settings."""
+MAX_TRIALS = 1_000_000
+_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values that one setting takes. `title` has its unit."""
+
+    name: str
+    title: str
+    values: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, parameter: Parameter[Any], text: str = "") -> "Axis":
+        """`A,B,C`, `A|B|C`, `LOW:HIGH[:COUNT[:log]]`, or nothing for all that it allows."""
+        numeric = parameter.kind in ("number", "integer")
+        text = text.strip() or whole_range(parameter)
+        if not text:
+            name = parameter.name
+            raise BadInput(f"'{name}' has no range or choices. List its values: {name}=A,B,C.")
+        if numeric and ":" in text:
+            values: Sequence[object] = _steps(parameter, text)
+        else:
+            values = split_values(text, commas=parameter.kind != "polyline")
+        title = f"{parameter.label} ({parameter.unit})" if parameter.unit else parameter.label
+        return cls(parameter.name, title, tuple(dict.fromkeys(map(parameter.parse, values))))
+
+    @property
+    def numeric(self) -> bool:
+        return all(type(each) in (int, float) for each in self.values)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every point meets the same seeds, so that they differ by their settings alone.
+
+    With no axes it has one point: `attempts` trials of `spec`.
+    """
+
+    spec: TrialSpec
+    axes: Sequence[Axis] = ()
+    attempts: int = 1
+
+    def check(self, parameters: Mapping[str, Parameter[Any]] | None = None) -> "Grid":
+        """Before any work. Without `parameters`, the settings are left to the first trial."""
+        if self.attempts < 1:
+            raise BadInput(f"The number of attempts must be 1 or more, not {self.attempts}.")
+        names = [axis.name for axis in self.axes]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise BadInput(f"'{twice[0]}' is varied twice. List its values once.")
+        if self.size > MAX_TRIALS:
+            raise BadInput(
+                f"That makes {self.size:,} trials, and a batch takes {MAX_TRIALS:,}. Use fewer."
+            )
+        if parameters is not None:
+            for key, value in self.spec.settings.items():
+                if key not in parameters:
+                    raise unknown("setting", key, parameters)
+                parameters[key].parse(value)
+        replace(self.spec, seed=self.spec.seed + self.attempts - 1)  # The last must be valid too.
+        return self
+
+    @property
+    def size(self) -> int:
+        return self.attempts * math.prod(len(axis.values) for axis in self.axes)
+
+    @property
+    def points(self) -> list[dict[str, Any]]:
+        """The last axis changes fastest."""
+        names = [axis.name for axis in self.axes]
+        rows = itertools.product(*(axis.values for axis in self.axes))
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def trials(self) -> list[TrialSpec]:
+        """Point by point, `attempts` of each."""
+        specs = []
+        for point in self.points:
+            controller = point.pop(CONTROLLER, self.spec.controller)
+            spec = replace(
+                self.spec, controller=controller, settings={**self.spec.settings, **point}
+            )
+            spec = spec.anchored(Path.cwd())
+            specs += [replace(spec, seed=spec.seed + k) for k in range(self.attempts)]
+        return specs
+
+
+def whole_range(parameter: Parameter[Any]) -> str:
+    """As `Axis.of` reads it; empty if the parameter declares neither range nor choices."""
+    if parameter.kind == "bool":
+        return "false, true"
+    if parameter.choices:
+        return (" | " if parameter.kind == "polyline" else ", ").join(parameter.choices)
+    if parameter.range and parameter.kind in ("number", "integer"):
+        return f"{parameter.range[0]:.12g}:{parameter.range[1]:.12g}:{_STEPS}"
+    return ""
+
+
+def split_values(text: str, commas: bool = True) -> list[str]:
+    return [each.strip() for each in text.split("," if commas and "|" not in text else "|")]
+
+
+def value_text(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _steps(parameter: Parameter[Any], text: str) -> list[float]:
+    name, parts = parameter.name, [each.strip() for each in text.split(":")]
+    count = parts[2] if len(parts) > 2 else str(_STEPS)
+    valid = count.isdecimal() and len(count) < 7 and int(count) >= 2
+    if not valid or parts[3:] not in ([], ["log"]):
+        raise BadInput(
+            f"'{name}={text}' is not a range. Write {name}=LOW:HIGH:COUNT with a count of 2 or "
+            "more, and add :log for equal ratios."
+        )
+    low, high = (parameter.parse(each) for each in parts[:2])
+    if parts[3:] and low * high <= 0:
+        raise BadInput(f"'{name}={text}' has equal ratios, so it cannot reach 0. Move that end.")
+    steps = (np.geomspace if parts[3:] else np.linspace)(low, high, int(count))[1:-1].tolist()
+    if parameter.kind == "integer":
+        return [low, *map(round, steps), high]
+    # Rounded, so that 0.3 is not 0.30000000000000004 and what is printed can be typed again.
+    tiny = 0.0 if parts[3:] else 1e-12 * abs(high - low)
+    return [low, *(float(f"{each:.12g}") if abs(each) > tiny else 0.0 for each in steps), high]

@@ -1,0 +1,143 @@
+"""Worker processes, lent to threads: those of `--jobs`, or those of a Dask worker.
+
+Trials never share a process at one time, because MuJoCo's callbacks are global to it.
+"""
+
+import contextlib
+import os
+import pickle
+import shutil
+import subprocess
+import tempfile
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from recordings.children import python_command
+from recordings.errors import Fault, StorageFault
+from studio.batches.attempt import Attempt
+from studio.batches.parcel import Parcel
+from studio.contracts.spec import TrialSpec
+
+_TRIES = 2  # A second death is the trial's own doing.
+_QUIT_SECONDS = 2.0
+_ONE_CORE = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
+
+
+@dataclass(frozen=True)
+class Order:
+    """A trial, and whether to send its run file back.
+
+    Attributes:
+        folder: The working folder, if it is a parcel's.
+        as_given: The settings that were changed to point into a parcel, as they were.
+    """
+
+    spec: TrialSpec
+    keep: bool
+    folder: Path | None = None
+    as_given: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """With the run file's name and content, if it is to be kept."""
+
+    attempt: Attempt
+    name: str = ""
+    content: bytes = b""
+
+
+class Worker:
+    def __init__(self) -> None:
+        try:
+            self._scratch = Path(tempfile.mkdtemp(prefix="teleop-studio-"))
+        except OSError as error:
+            raise StorageFault.writing("the temporary folder", error) from error
+        self._unpacked: set[str] = set()
+        self.process = subprocess.Popen(
+            python_command("studio.batches.worker", str(self._scratch)),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_CORE,
+            start_new_session=True,  # Ctrl-C is the batch's to handle.
+        )
+
+    def run(self, spec: TrialSpec, keep: bool, parcel: Parcel | None) -> Reply | None:
+        """None if the process has died."""
+        order, root = Order(spec, keep), self._scratch / "files"
+        if parcel:
+            if parcel.digest not in self._unpacked:
+                parcel.unpack(root)
+                self._unpacked.add(parcel.digest)
+            moved = parcel.redirect(spec, root)
+            changed = [key for key, to in moved.settings.items() if to != spec.settings.get(key)]
+            as_given = {key: spec.settings.get(key, "") for key in changed}
+            order = Order(moved, keep, root / parcel.folder, as_given)
+        assert self.process.stdin and self.process.stdout
+        try:
+            self.process.stdin.write(pickle.dumps(order))
+            self.process.stdin.flush()
+            answer: Reply | StorageFault = pickle.load(self.process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            return None
+        if isinstance(answer, StorageFault):
+            raise answer
+        return answer
+
+    def dismiss(self) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+
+    def close(self) -> None:
+        self.dismiss()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(_QUIT_SECONDS)
+        self.process.kill()
+        self.process.wait()
+        assert self.process.stdout
+        self.process.stdout.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+class Pool:
+    """It has as many workers as threads have called `run` at one time."""
+
+    def __init__(self) -> None:
+        self._lock, self._closed = threading.Lock(), False
+        self._idle: list[Worker] = []
+        self._all: set[Worker] = set()
+
+    def run(self, spec: TrialSpec, keep: bool, parcel: Parcel | None = None) -> Reply:
+        for _ in range(_TRIES):
+            worker = self._borrow()
+            if reply := worker.run(spec, keep, parcel):
+                with self._lock:
+                    self._idle.append(worker)
+                return reply
+            worker.close()
+            with self._lock:
+                self._all.discard(worker)
+        code = worker.process.returncode
+        cause = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        remedy = f"Run seed {spec.seed} by itself to see why."
+        return Reply(Attempt.failed(spec, Fault(f"Its worker {cause}, twice. {remedy}")))
+
+    def close(self) -> None:
+        """Trials that are under way are dropped."""
+        with self._lock:
+            self._closed, workers = True, list(self._all)
+        for worker in workers:
+            worker.dismiss()
+        for worker in workers:
+            worker.close()
+
+    def _borrow(self) -> Worker:
+        with self._lock:
+            if self._closed:
+                raise Fault("The batch has ended.")
+            worker = self._idle.pop() if self._idle else Worker()
+            self._all.add(worker)
+            return worker

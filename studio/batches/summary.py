@@ -1,0 +1,139 @@
+"""A sweep as a table, charts and CSV, the same in the window and on the command line."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from recordings.errors import BadInput
+from recordings.files import write_text
+from recordings.run import Array
+from studio.batches.estimates import SCORE, SUCCESS, Estimate, value_of
+from studio.batches.grid import Axis, value_text
+from studio.batches.sweep import Sweep
+from studio.contracts.analysis import Chart, Report, Series, Table
+from studio.words import count
+
+_MOST_LINES = 6  # The palette has that many colours.
+
+
+def summarise(sweep: Sweep, metrics: Sequence[str] = ()) -> Report:
+    """The table has the score, the successes and `metrics`; the charts `metrics`, or the score."""
+    grid = sweep.grid
+    subject = Path(grid.spec.scene).name
+    if len(sweep.done) < grid.size:
+        size = f"{len(sweep.done):,} of {count(grid.size, 'trial')}"
+    else:
+        size = count(grid.attempts, "seed") + " a point" * bool(grid.axes)
+    charts = [chart for metric in metrics or [SCORE] for chart in _charts(sweep, metric)]
+    return Report(f"{subject}: {size}", [results_table(sweep, metrics)], charts)
+
+
+def results_table(sweep: Sweep, metrics: Sequence[str]) -> Table:
+    names, titles = list(dict.fromkeys([SCORE, SUCCESS, *metrics])), sweep.metrics
+    columns = [sweep.estimates(name) for name in names]
+    any_fault = any(each.fault for each in sweep.done)
+    rows = []
+    for index, point in enumerate(sweep.grid.points):
+        attempts = sweep.at(index)
+        row: list[str | int] = [value_text(value) for value in point.values()]
+        row += [estimate_text(column[index], len(attempts)) for column in columns]
+        rows.append(row + [sum(bool(each.fault) for each in attempts)] * any_fault)
+    headings = [axis.title for axis in sweep.grid.axes] + [titles[name] for name in names]
+    return Table("Means with 95% confidence intervals", headings + ["Faults"] * any_fault, rows)
+
+
+def estimate_text(estimate: Estimate, trials: int) -> str:
+    """It says so where some trials lack the metric, such as a time that never came."""
+    return str(estimate) + f" ({estimate.count} of {trials})" * (0 < estimate.count < trials)
+
+
+def save_table(sweep: Sweep, path: Path) -> None:
+    """A row for each point, with every metric's mean, interval and count."""
+    names, parts = list(sweep.metrics), ("mean", "low", "high", "count")
+    columns = [sweep.estimates(name) for name in names]
+    headings = [axis.name for axis in sweep.grid.axes] + ["attempts", "faults"]
+    rows: list[list[object]] = [[*headings, *(f"{n}_{part}" for n in names for part in parts)]]
+    for index, point in enumerate(sweep.grid.points):
+        attempts = sweep.at(index)
+        row = [*point.values(), len(attempts), sum(bool(each.fault) for each in attempts)]
+        rows.append(row + [getattr(each[index], part) for each in columns for part in parts])
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    write_text(path, text.getvalue())
+
+
+def check_table_file(path: Path) -> None:
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise BadInput(f"A table is a .csv file, and {path} is not. Give another name.")
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs text that begins like a formula, wherever it splits the line."""
+    if not isinstance(cell, str):
+        return cell
+    return re.sub(r"(^|[;\t\r\n])(?=\s*[-+=@])", r"\1'", cell)
+
+
+def _charts(sweep: Sweep, metric: str) -> Iterator[Chart]:
+    axes = sweep.grid.axes
+    title = "Share of successes" if metric == SUCCESS else sweep.metrics[metric]
+    found = [(each.mean, each.low, each.high) for each in sweep.estimates(metric)]
+    estimates = np.array(found, float).reshape(*(len(axis.values) for axis in axes), 3)
+    if not axes:
+        yield _by_seed(sweep, metric, title, estimates)
+    elif len(axes) == 1:
+        yield _lines(title, axes[0], {"": estimates})
+    else:
+        yield _map(title, axes, estimates[..., 0])
+        if len(axes) == 2 and len(axes[1].values) <= _MOST_LINES:
+            labels = (f"{axes[1].title}: {value_text(value)}" for value in axes[1].values)
+            yield _lines(title, axes[0], dict(zip(labels, estimates.swapaxes(0, 1), strict=True)))
+
+
+def _by_seed(sweep: Sweep, metric: str, title: str, estimate: Array) -> Chart:
+    values = [each and value_of(each.score, metric) for each in sweep.attempts]
+    x, (mean, low, high) = np.arange(1, len(values) + 1), estimate
+    ends = [0.5, len(values) + 0.5]
+    series = [
+        Series("A trial", x, np.array(values, float), "points"),
+        Series("Mean", ends, [mean, mean], colour=1),
+        Series("95% interval", [*ends, np.nan, *ends], [low, low, np.nan, high, high], colour=2),
+    ]
+    return Chart("", f"Attempt (the first has seed {sweep.grid.spec.seed})", title, series)
+
+
+def _lines(title: str, axis: Axis, estimates: dict[str, Array]) -> Chart:
+    values = np.array(axis.values) if axis.numeric else np.arange(len(axis.values))
+    order = np.argsort(values)
+    gaps = np.diff(values[order])
+    # Equal ratios, as `:log` gives, would crowd at one end of a linear axis.
+    to_scale = axis.numeric and not (len(gaps) > 1 and gaps.max() > 8 * gaps.min())
+    x = values[order] if to_scale else np.arange(len(values))
+    series, nowhere = [], np.full(len(x), np.nan)
+    for colour, (label, rows) in enumerate(estimates.items()):
+        mean, low, high = rows[order].T
+        bars = np.column_stack([low, high, nowhere]).ravel()
+        series.append(Series(label, x, mean, "points", colour))
+        series.append(Series("", np.repeat(x, 3), bars, colour=colour))
+        series += [Series("", x, mean, colour=colour)] * axis.numeric
+    names = [] if to_scale else [_names(axis)[index] for index in order]
+    return Chart("Bars are 95% confidence intervals", axis.title, title, series, x_names=names)
+
+
+def _map(title: str, axes: Sequence[Axis], means: Array) -> Chart:
+    across, up, *others = axes
+    cells = np.ma.masked_invalid(means.reshape(*means.shape[:2], -1)).mean(axis=2).filled(np.nan)
+    if others:
+        title += ", averaged over " + " and ".join(axis.name for axis in others)
+    names = _names(across), _names(up)
+    return Chart(title, across.title, up.title, [], False, *names, cells.T)
+
+
+def _names(axis: Axis) -> list[str]:
+    if axis.numeric:
+        return [f"{value:.4g}" for value in axis.values]
+    return [Path(str(value)).name[:24] for value in axis.values]

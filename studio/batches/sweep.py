@@ -1,0 +1,64 @@
+"""Carrying out a sweep, and its results metric by metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recordings.errors import BadInput, unknown
+from studio.batches.attempt import Attempt
+from studio.batches.batch import Batch, Means, require_a_run
+from studio.batches.estimates import SCORE, SUCCESS, Estimate, estimate
+from studio.batches.grid import Grid
+from studio.contracts.controller import Progress
+
+
+@dataclass
+class Sweep:
+    """`attempts` has a place for each of the grid's trials, so it can be shown as it fills."""
+
+    grid: Grid
+    attempts: list[Attempt | None]
+
+    @classmethod
+    def of(cls, grid: Grid) -> "Sweep":
+        return cls(grid, [None] * grid.size)
+
+    def run(self, means: Means, progress: Progress, metrics: Sequence[str] = ()) -> "Sweep":
+        """Only a scored run tells the names of its terms, so `metrics` wait for the first."""
+        with Batch(self.grid, self.grid.size, means, progress) as batch:
+            for index, attempt in batch.run(self.grid.trials()):
+                self.attempts[index] = attempt
+                if not self.grid.axes and isinstance(attempt.error, BadInput):
+                    raise attempt.error  # The others would be refused alike.
+                if metrics and attempt.score.terms:
+                    self.check_metrics(metrics)
+                    metrics = ()
+            require_a_run(self.done)
+            self.check_metrics(metrics)
+        return self
+
+    @property
+    def done(self) -> list[Attempt]:
+        return [each for each in self.attempts if each]
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """Their titles, with units, by name."""
+        titles = {SCORE: "Score", SUCCESS: "Successes"}
+        for attempt in self.done:
+            for term in attempt.score.terms:
+                titles.setdefault(term.name, term.label + f" ({term.unit})" * bool(term.unit))
+        return titles
+
+    def check_metrics(self, names: Sequence[str]) -> None:
+        known = self.metrics
+        if wrong := [name for name in names if name not in known]:
+            raise unknown("metric", wrong[0], known)
+
+    def at(self, point: int) -> list[Attempt]:
+        each = self.grid.attempts
+        return [done for done in self.attempts[point * each : (point + 1) * each] if done]
+
+    def estimates(self, metric: str) -> list[Estimate]:
+        """One for each point."""
+        points = range(len(self.attempts) // self.grid.attempts)
+        return [estimate([each.score for each in self.at(point)], metric) for point in points]

@@ -1,0 +1,140 @@
+"""`teleop-studio sweep`"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from recordings.errors import BadInput, unknown
+from studio.cli.options import (
+    SCENE_HELP,
+    AsJson,
+    Assignments,
+    ClusterAddress,
+    ControllerName,
+    Jobs,
+    Resume,
+    RulesName,
+    SentFiles,
+    parse_assignments,
+    repeatable,
+)
+from studio.cli.packages import PackageFolders, package_settings
+
+if TYPE_CHECKING:
+    from studio.batches.grid import Grid
+    from studio.batches.sweep import Sweep
+    from studio.contracts.spec import TrialSpec
+
+
+def sweep(
+    scene: Annotated[str, typer.Argument(help=SCENE_HELP)],
+    vary: Annotated[
+        list[str] | None,
+        repeatable("--vary", "KEY[=VALUES]", "A,B,C or LOW:HIGH:COUNT; KEY may be 'controller'"),
+    ] = None,
+    metrics: Annotated[
+        list[str] | None, repeatable("--metric", "NAME", "A term of the rules to show and draw")
+    ] = None,
+    controller: ControllerName = None,
+    assignments: Assignments = None,
+    packages: PackageFolders = None,
+    rules: RulesName = None,
+    attempts: Annotated[int, typer.Option(metavar="N", help="Seeds at each point.")] = 5,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Attempt k uses N + k.")] = None,
+    duration: Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the runs there.")] = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write every metric at every point.")
+    ] = None,
+    figures: Annotated[
+        list[Path] | None, repeatable("--figure", "FILE", "Draw it as .png, .svg or .pdf")
+    ] = None,
+    jobs: Jobs = 1,
+    cluster: ClusterAddress = None,
+    send: SentFiles = None,
+    resume: Resume = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run trials over a grid of settings, and table and plot them with confidence intervals."""
+    from recordings.files import require_writable
+    from studio.batches.summary import check_table_file, save_table, summarise
+    from studio.batches.sweep import Sweep
+    from studio.cli import reports
+    from studio.cli.batches import batch_progress, means_of
+    from studio.cli.output import print_json
+    from studio.contracts.spec import make_spec
+
+    settings = parse_assignments(assignments) | package_settings(packages)
+    grid = _grid(make_spec(scene, controller, settings, rules, seed, duration), vary, attempts)
+    means = means_of(jobs, cluster, send, resume, out and out.expanduser())
+    reports.check_figure_files(figures or ())
+    if table:
+        check_table_file(table)
+        require_writable(table.parent)
+
+    with batch_progress() as progress:
+        results = Sweep.of(grid).run(means, progress, metrics or ())
+    report = summarise(results, metrics or ())
+    if not as_json:
+        reports.print_report(report)
+    if table:
+        save_table(results, table)
+    files = reports.save_figures(report, figures or ())
+    if as_json:
+        print_json(_describe(results) | {"figures": files})
+    if faults := [each.fault for each in results.done if each.fault]:
+        print(f"Error: {len(faults)} of {grid.size} trials failed. {faults[0]}", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def _grid(spec: "TrialSpec", texts: Sequence[str] | None, attempts: int) -> "Grid":
+    from studio.batches.grid import CONTROLLER, Axis, Grid, split_values
+    from studio.runtime.experiment import describe_controller, find_scene
+
+    scene = find_scene(spec.scene, spec.settings)
+    scene.find_rules(spec.rules)
+    varied = [(key.strip(), rest) for key, _, rest in (each.partition("=") for each in texts or ())]
+    controllers = [spec.controller or next(iter(scene.controllers))]
+    if (listed := dict(varied).get(CONTROLLER)) is not None:
+        automatic = [name for name, each in scene.controllers.items() if not each.driven]
+        controllers = list(dict.fromkeys(split_values(listed) if listed else automatic))
+        controllers = controllers or list(scene.controllers)
+    first, *others = (describe_controller(scene, name).parameters for name in controllers)
+    shared = {key: each for key, each in first.items() if all(key in own for own in others)}
+    parameters = scene.parameters() | shared
+    if not varied:
+        raise BadInput(
+            f"Name what to sweep with --vary KEY: {', '.join([*parameters, CONTROLLER])}."
+        )
+    axes = []
+    for key, values in varied:
+        if key == CONTROLLER:
+            axes.append(Axis(key, "Controller", tuple(controllers)))
+        elif key in parameters:
+            axes.append(Axis.of(parameters[key], values))
+        else:
+            raise unknown("setting", key, [*parameters, CONTROLLER])
+    return Grid(spec, axes, attempts).check(parameters)
+
+
+def _describe(results: "Sweep") -> dict[str, Any]:
+    from studio.cli.output import describe_result
+
+    grid = results.grid
+    columns = {name: results.estimates(name) for name in results.metrics}
+    return {
+        "axes": {axis.name: axis.values for axis in grid.axes},
+        "points": [
+            {
+                "settings": point,
+                "rules": max(each.score.rules for each in results.at(index)),
+                "estimates": {name: asdict(column[index]) for name, column in columns.items()},
+                "runs": list(map(describe_result, results.at(index))),
+            }
+            for index, point in enumerate(grid.points)
+        ],
+    }
