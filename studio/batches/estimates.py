@@ -5,6 +5,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from recordings.score import Score
 from studio.words import number
 
@@ -26,8 +28,12 @@ class Estimate:
         if self.mean is None or self.high is None:
             return number(self.mean)
         margin = self.high - self.mean
-        shown = f"{margin:.2g}" if margin < 10 else number(margin, 0)
-        return f"{number(self.mean)} ± {shown}"
+        if not margin > 1e-9 * abs(self.mean):
+            return f"{number(self.mean)} ± 0"
+        # Two figures of the margin, and the mean to the same place, but to five figures at most.
+        finest = max(margin, abs(self.mean) / 1000)
+        decimals = max(1 - math.floor(math.log10(finest)), 0)
+        return f"{number(self.mean, decimals)} ± {number(margin, decimals)}"
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,8 @@ def mean_of(values: Iterable[float | None]) -> Estimate:
     known = [each for each in values if each is not None and math.isfinite(each)]
     if len(known) < 2:
         return Estimate(known[0] if known else None, None, None, len(known))
-    mean, error = statistics.mean(known), statistics.stdev(known) / math.sqrt(len(known))
+    offsets = np.array(known, float) - known[0]  # So that equal values give no margin at all.
+    mean, error = known[0] + float(offsets.mean()), float(offsets.std(ddof=1)) / len(known) ** 0.5
     margin = float(stdtrit(len(known) - 1, (1 + CONFIDENCE) / 2)) * error
     return Estimate(mean, mean - margin, mean + margin, len(known))
 

@@ -39,8 +39,12 @@ class Axis:
             values: Sequence[object] = _steps(parameter, text)
         else:
             values = split_values(text, commas=parameter.kind != "polyline")
-        title = f"{parameter.label} ({parameter.unit})" if parameter.unit else parameter.label
-        return cls(parameter.name, title, tuple(dict.fromkeys(map(parameter.parse, values))))
+        parsed = tuple(dict.fromkeys(map(parameter.parse, values)))
+        return cls(parameter.name, cls.title_of(parameter), parsed)
+
+    @staticmethod
+    def title_of(parameter: Parameter[Any]) -> str:
+        return f"{parameter.label} ({parameter.unit})" if parameter.unit else parameter.label
 
     @property
     def numeric(self) -> bool:

@@ -80,7 +80,7 @@ def _as_text(cell: object) -> object:
 
 def _charts(sweep: Sweep, metric: str) -> Iterator[Chart]:
     axes = sweep.grid.axes
-    title = "Share of successes" if metric == SUCCESS else sweep.metrics[metric]
+    title = sweep.metrics[metric]
     found = [(each.mean, each.low, each.high) for each in sweep.estimates(metric)]
     estimates = np.array(found, float).reshape(*(len(axis.values) for axis in axes), 3)
     if not axes:
@@ -95,7 +95,8 @@ def _charts(sweep: Sweep, metric: str) -> Iterator[Chart]:
 
 
 def _by_seed(sweep: Sweep, metric: str, title: str, estimate: Array) -> Chart:
-    values = [each and value_of(each.score, metric) for each in sweep.attempts]
+    reached = max((index for index, each in enumerate(sweep.attempts) if each), default=0)
+    values = [each and value_of(each.score, metric) for each in sweep.attempts[: reached + 1]]
     x, (mean, low, high) = np.arange(1, len(values) + 1), estimate
     ends = [0.5, len(values) + 0.5]
     series = [

@@ -43,7 +43,7 @@ class Sweep:
     @property
     def metrics(self) -> dict[str, str]:
         """Their titles, with units, by name."""
-        titles = {SCORE: "Score", SUCCESS: "Successes"}
+        titles = {SCORE: "Score", SUCCESS: "Success rate"}
         for attempt in self.done:
             for term in attempt.score.terms:
                 titles.setdefault(term.name, term.label + f" ({term.unit})" * bool(term.unit))

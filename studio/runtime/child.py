@@ -5,11 +5,11 @@ import os
 import pickle
 import queue
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from recordings.children import python_command
 from studio.runtime import messages as m
 from studio.runtime.telemetry import Telemetry
 
@@ -32,10 +32,8 @@ class ControlProcess:
         self, on_notice: Callable[[m.Notice], None], on_exit: Callable[[Ending], None]
     ) -> None:
         self.telemetry = Telemetry.create()
-        # -P keeps a folder called `scenes` or `studio` in the working directory off the path.
-        command = [sys.executable, "-P", "-m", "studio.runtime.process", str(self.telemetry.path)]
         self.process = subprocess.Popen(
-            command,
+            python_command("studio.runtime.process", str(self.telemetry.path)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"} | dict(os.environ),

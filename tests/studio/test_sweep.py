@@ -88,7 +88,7 @@ def test_a_map_has_a_row_for_each_value_of_the_second_axis():
     assert np.array_equal(colours.cells, [[2, 7, 1], [5, np.nan, 4]], equal_nan=True)
     assert [list(each.y) for each in lines.series if each.label == "b: x"] == [[2, 7, 1]]
     assert [row[-1] for row in report.tables[0].rows[:4]] == [
-        "2.00 ± 13",
+        "2 ± 13",
         "5.00 (1 of 2)",
         "7.00 ± 0",
         "n/a",

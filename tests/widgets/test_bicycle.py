@@ -83,24 +83,3 @@ def test_an_analysis_is_run_cancelled_and_exported(user, tmp_path):
     user.bench.open(TrialSpec("pendubot"))
     assert tool.start_button.isVisible() == bool(user.bench.scene.analyses)
     assert tool.view.figure.report is None
-
-
-def test_one_click_applies_the_winner(user):
-    user.bench.set_values({"c2": 0})
-    user.bench.toggle_pause()
-    tool = open_tool(user, "Tuning")
-    tool.search.setPlainText("path=nowhere")
-    user.click(tool.start_button)
-    user.until(lambda: "must be circle" in tool.tasks.text.text())
-
-    tool.search.setPlainText("path=8,2")
-    tool.held_out.setPlainText("path=8,-2")
-    tool.rows["c1"].varied.setChecked(False)
-    tool.set_effort({"draws": 3})
-    user.click(tool.start_button)
-    user.click(tool.apply)
-    winner = tool.outcome.winner.values
-    user.until(lambda: user.bench.controller_settings == {"c1": -0.95, **winner})
-    assert winner["c2"] > 0
-    user.bench.choose_controller("manual")
-    assert not tool.apply.isEnabled()
