@@ -52,7 +52,7 @@ class ScorePanel(Panel):
         self.column.addWidget(self.attempts)
         self.column.addStretch()
         self._shown_rules = bench.rules
-        bench.run_saved.connect(self.show_result)
+        bench.scored.connect(self.show_result)
         bench.scene_changed.connect(lambda: self.show_result(None))
         bench.went_live.connect(lambda: self._compared and self.show_result(self._result))
         bench.theme_changed.connect(lambda: self._compared and self.compare(*self._compared))
