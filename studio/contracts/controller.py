@@ -41,6 +41,7 @@ class Controller(Configurable):
     needs_leader: ClassVar[bool] = False
     signals: tuple[Signal, ...] = ()
     realtime = False
+    adjustments: Sequence[tuple[str, object]] = ()
 
     scene: "Scene"
     seed: int
@@ -55,6 +56,10 @@ class Controller(Configurable):
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
         """Return one command an actuator. `teleop` holds the scene's axes, each from -1 to 1."""
         raise NotImplementedError("a controller needs a method act(self, state, teleop)")
+
+    def adjust(self, name: str, value: object) -> None:
+        """From `act`: change a live setting of the scene, on the record, as its slider would."""
+        self.adjustments = (*self.adjustments, (name, value))
 
     def publish(self) -> Sequence[float]:
         """The numbers of `signals`, in order and flat, as of the last `act`."""

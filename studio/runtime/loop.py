@@ -12,10 +12,11 @@ from recordings.journal import JournalWriter
 from recordings.run import TIME, Channel, Event, Outcome, row_width
 from studio.contracts.backend import Backend, Push
 from studio.contracts.robot import Signal, State
+from studio.contracts.rules import RestrictsActions
 from studio.physics.model import model_attachments
 from studio.runtime.experiment import Experiment
 from studio.runtime.guard import Guard
-from studio.runtime.messages import Failed, Layout, Mode, Notice, Status
+from studio.runtime.messages import Failed, Layout, Mode, Notice, SetParameter, Status
 from studio.runtime.telemetry import Telemetry
 from studio.runtime.user_code import explain
 from studio.teleop.leader import Leader
@@ -101,6 +102,7 @@ class ControlLoop:
         self._scene, self._controller = scene, controller = experiment.scene, experiment.controller
         self._ticks_per_act, self._duration = experiment.ticks_per_act, experiment.duration
         self._ticks_to_act = self._late = self._stale = 0
+        self._restrict = scene.restrict_action if isinstance(scene, RestrictsActions) else None
         self._needs_reset = True
         self._signals: Sequence[float] = [float("nan")] * _width(controller.signals)
         self._signal_count = len(self._signals)
@@ -269,8 +271,15 @@ class ControlLoop:
                 f"The controller's publish() gave {len(signals)} numbers, and its `signals` "
                 f"declare {self._signal_count}. Make them agree."
             )
+        if controller.adjustments:
+            for name, value in controller.adjustments:
+                self.set_parameter(name, value)
+                self._notify(SetParameter(name, value))
+            controller.adjustments = ()
         self._signals = signals
         self._requested, self._sent = self._guard.check(action)
+        if self._restrict and (allowed := self._restrict(state, self._sent)) is not self._sent:
+            self._sent = self._guard.check(allowed)[1]
 
     def _unexpected(self, error: BaseException) -> Fault:
         return Fault(f"The scene {self._scene.name} failed: {explain(error)}. Mend it and reset.")
