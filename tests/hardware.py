@@ -3,6 +3,7 @@
 import contextlib
 import threading
 
+import studio
 from backends.emulators.emulator import Emulator
 from backends.emulators.faults import Faults
 from backends.serial import cubemars_codec, feetech_codec
@@ -13,6 +14,7 @@ from studio.hardware.rig_file import rig_for
 from studio.runtime.experiment import Experiment
 from studio.runtime.loop import ControlLoop
 from studio.runtime.pacer import set_realtime_priority
+from studio.runtime.scoring import finish_run
 
 RANGES = cubemars_codec.FIRMWARES["v1.1"]
 
@@ -93,6 +95,15 @@ def emulated(scene, rig_file="", lock_step=True, use_socket=False, **faults):
             bench.backend.close()
         emulator.finished = True
         thread.join()
+
+
+def record(loop, path, ticks):
+    loop.begin_run(path, "recording")
+    for _ in range(ticks):
+        if loop.journal:
+            loop.tick()
+    loop.end_run("completed")
+    return studio.read_run(finish_run(path).file)
 
 
 def write_rig(folder, text, name="rig.toml"):

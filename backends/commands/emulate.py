@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from backends.emulators.emulator import Emulator
 
 _FAULT_HELP = (
-    "drop, corrupt, latency, silence, overheat, after, unplug or uncalibrated; repeatable."
+    "drop, corrupt, latency, silence, overheat, freeze, battery, after, unplug or uncalibrated; "
+    "repeatable."
 )
 
 

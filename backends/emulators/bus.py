@@ -45,6 +45,10 @@ class EmulatedBus(ABC):
     def unplugged(self) -> bool:
         return self.faults.unplug >= 0 and self._has_passed(self.faults.unplug)
 
+    @property
+    def faults_are_due(self) -> bool:
+        return self._has_passed(self.faults.after)
+
     def advance_to(self, now: float) -> None:
         while self.world.time + 0.01 < now:
             self.world.advance_to(self.world.time + 0.01)
@@ -72,11 +76,13 @@ class EmulatedBus(ABC):
         return self._free_at + self.faults.latency, b"".join(map(self._damaged, replies))
 
     def is_alive(self, device: int) -> bool:
-        dead = device == self.faults.silence and self._has_passed(self.faults.after)
-        return device in self.wires and not dead
+        return device in self.wires and not self.is_dead(device)
+
+    def is_dead(self, device: int) -> bool:
+        return device == self.faults.silence and self.faults_are_due
 
     def is_hot(self, device: int) -> bool:
-        return device == self.faults.overheat and self._has_passed(self.faults.after)
+        return device == self.faults.overheat and self.faults_are_due
 
     def angle(self, device: int) -> float:
         wire = self.wires[device]

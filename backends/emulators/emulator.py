@@ -12,6 +12,8 @@ from backends.emulators.faults import Faults
 from backends.emulators.lines import EmulatedLines
 from backends.emulators.servos import EmulatedDynamixel, EmulatedFeetech
 from backends.emulators.world import World
+from backends.serial.checks import require_wiring
+from backends.serial.discovery import DRIVERS
 from backends.serial.port import LOCK_STEP_HEADER
 from recordings.errors import unknown
 from studio.contracts.rig import Rig
@@ -38,6 +40,7 @@ class Emulator:
         lock_step: bool = False,
         use_socket: bool = sys.platform == "win32",
     ) -> None:
+        require_wiring(scene.robot, rig, DRIVERS[rig.bus])
         scene.configure(rig.emulated_settings)
         self.bus = BUSES[rig.bus](World(scene, seed), scene.robot, rig, faults)
         self.tap: Callable[[float, bytes], None] = lambda moment, content: None

@@ -12,7 +12,9 @@ class Faults(Configurable):
     latency = Parameter(0.0, "An extra wait for every reply.", unit="s", range=(0, 1))
     silence = Parameter(-1, "The ID of a device that goes dead.", range=(-1, 252))
     overheat = Parameter(-1, "The ID of a device that overheats.", range=(-1, 252))
-    after = Parameter(1.0, "When those two happen; 0 is from the start.", unit="s", range=(0, 1e6))
+    freeze = Parameter(-1, "The ID of an IMU that repeats its last reading.", range=(-1, 252))
+    battery = Parameter(0.0, "What Dynamixels report of their supply.", unit="V", range=(0, 100))
+    after = Parameter(1.0, "When those four happen; 0 is from the start.", unit="s", range=(0, 1e6))
     unplug = Parameter(-1.0, "When the cable is pulled.", unit="s", range=(-1, 1e6))
     uncalibrated = Parameter(False, "Servo horns sit at random angles, as after assembly.")
 

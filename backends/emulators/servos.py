@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from backends.emulators.bus import HOT_DEGREES, USUAL_DEGREES, EmulatedBus
 from backends.emulators.faults import Faults
+from backends.emulators.imu import EmulatedImu
 from backends.emulators.world import World
 from backends.serial import dynamixel_codec as dynamixel
 from backends.serial import feetech_codec as feetech
@@ -18,6 +19,8 @@ from studio.hardware.calibration import CENTRE_TICK, TICK
 
 _OVERHEATED = 0x04  # The same bit on both buses.
 _TABLE_BYTES = 256
+_FACTORY_SHUTDOWN = 53
+_FACTORY_GAIN, _RATED_VOLTAGE, _USUAL_VOLTAGE = 400, 7.0, 5.0  # An XL330's.
 
 
 class EmulatedServos(EmulatedBus):
@@ -56,6 +59,16 @@ class EmulatedServos(EmulatedBus):
     def accepts(self, table: bytearray, address: int) -> bool:
         return True
 
+    def read_table(self, device: int, address: int, count: int) -> bytes | None:
+        """The reply; None from a device that is not there."""
+        if not self.is_alive(device):
+            return None
+        error = self.sense(device, self.tables[device])
+        return bytes(self.codec.status(device, error, bytes(self.tables[device][address:][:count])))
+
+    def written(self, device: int, table: bytearray) -> None:
+        """Act on a write, before torque and the goal are taken from the table."""
+
     def ticks(self, device: int) -> int:
         """Of the horn itself, before any offset, and not wrapped."""
         return round(self.angle(device) / TICK) + CENTRE_TICK + self.horns[device]
@@ -87,11 +100,10 @@ class EmulatedServos(EmulatedBus):
                 yield from () if everyone else [self._reply(device)]
         elif packet.code in (codec.READ, codec.SYNC_READ):
             address, count = struct.unpack_from(f"<2{self.field}", payload)
-            for device in payload[2 * width :] if everyone else addressed:
-                if not self.is_alive(device):
+            for device in payload[2 * width :] if everyone else [packet.id]:
+                if (reply := self.read_table(device, address, count)) is None:
                     return  # Each waits for the one before it.
-                error = self.sense(device, self.tables[device])
-                yield codec.status(device, error, bytes(self.tables[device][address:][:count]))
+                yield reply
         elif packet.code == codec.SYNC_WRITE:
             address, count = struct.unpack_from(f"<2{self.field}", payload)
             for start in range(2 * width, len(payload) - count, count + 1):
@@ -108,10 +120,13 @@ class EmulatedServos(EmulatedBus):
         table[address : address + len(content)] = content
         if self.is_hot(device):
             table[self.codec.TORQUE_ENABLE] = 0
+        self.written(device, table)
         self.world.switch(joint, on := table[self.codec.TORQUE_ENABLE] == 1)
         if on:  # With whatever goal it has, however old.
             turn = self.wires[device].direction * self.distance_to_goal(device, table) * TICK
             self.world.drives[joint].goal = self.world.angle(joint) + turn
+            if address == self.codec.GOAL_POSITION:
+                self.world.drives[joint].goal_at = self.world.time
 
 
 class EmulatedFeetech(EmulatedServos):
@@ -151,11 +166,35 @@ class EmulatedFeetech(EmulatedServos):
 class EmulatedDynamixel(EmulatedServos):
     codec, field = dynamixel, "H"
 
+    def __init__(self, world: World, robot: Robot, rig: Rig, faults: Faults) -> None:
+        super().__init__(world, robot, rig, faults)
+        self.imu = EmulatedImu(world, rig.imu) if rig.imu else None
+
+    @property
+    def voltage(self) -> float:
+        sagged = self.faults.battery if self.faults_are_due else 0.0
+        return sagged or self.rig.voltage or _USUAL_VOLTAGE
+
+    def read_table(self, device: int, address: int, count: int) -> bytes | None:
+        if not self.imu or device != self.imu.id or self.is_dead(device):
+            return super().read_table(device, address, count)
+        return self.imu.reply(address, count, device == self.faults.freeze and self.faults_are_due)
+
+    def written(self, device: int, table: bytearray) -> None:
+        if self._errors(device) & table[dynamixel.SHUTDOWN]:
+            table[dynamixel.TORQUE_ENABLE] = 0
+        if self.rig.gains:  # The model's stiffness is that at the rig's driving gain.
+            (gain,) = struct.unpack_from("<H", table, dynamixel.P_GAIN)
+            factor = gain / self.rig.gains.driving if table[dynamixel.TORQUE_ENABLE] else 1.0
+            self.world.stiffen(self.joints[device], factor)
+
     def set_up(self, device: int, table: bytearray) -> None:
         self.horns[device] -= self.ticks(device) // 4096 * 4096  # It wakes within one turn.
         struct.pack_into("<H", table, dynamixel.MODEL, 1200)
         struct.pack_into("<i", table, dynamixel.MAX_POSITION, 4095)
-        struct.pack_into("<H", table, dynamixel.VOLTAGE, 50)
+        struct.pack_into("<H", table, dynamixel.VOLTAGE, round(10 * self.voltage))
+        struct.pack_into("<3H", table, dynamixel.D_GAIN, _FACTORY_GAIN, 0, _FACTORY_GAIN)
+        table[dynamixel.SHUTDOWN] = _FACTORY_SHUTDOWN
         table[dynamixel.FIRMWARE], table[dynamixel.OPERATING_MODE] = 52, dynamixel.POSITION_MODE
 
     def identity(self, table: bytearray) -> bytes:
@@ -168,14 +207,19 @@ class EmulatedDynamixel(EmulatedServos):
         speed = round(self.speed(device) * 60 / math.tau / dynamixel.RPM_PER_UNIT)
         struct.pack_into("<2i", table, dynamixel.PRESENT_VELOCITY, speed, self._reported(device))
         table[dynamixel.TEMPERATURE] = HOT_DEGREES if self.is_hot(device) else USUAL_DEGREES
-        table[dynamixel.HARDWARE_ERROR] = _OVERHEATED * self.is_hot(device)
-        return dynamixel.ALERT * self.is_hot(device)
+        struct.pack_into("<H", table, dynamixel.VOLTAGE, round(10 * self.voltage))
+        table[dynamixel.HARDWARE_ERROR] = errors = self._errors(device)
+        return dynamixel.ALERT * bool(errors)
 
     def distance_to_goal(self, device: int, table: bytearray) -> int:
         (goal,) = struct.unpack_from("<i", table, dynamixel.GOAL_POSITION)
         if table[dynamixel.OPERATING_MODE] == dynamixel.POSITION_MODE:
             return int(min(max(goal, 0), 4095)) - self._reported(device) % 4096
         return int(goal) - self._reported(device)
+
+    def _errors(self, device: int) -> int:
+        too_high = self.rig.voltage > _RATED_VOLTAGE  # It latches, however the battery sags.
+        return _OVERHEATED * self.is_hot(device) | dynamixel.INPUT_VOLTAGE * too_high
 
     def _reported(self, device: int) -> int:
         (offset,) = struct.unpack_from("<i", self.tables[device], dynamixel.HOMING_OFFSET)

@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 
+import mujoco
 import numpy as np
 
+from backends.emulators.hand import Hand
 from studio.contracts.scene import Scene
 from studio.physics.model import compile_model
 from studio.physics.noise import Noise
@@ -13,6 +15,8 @@ from studio.physics.simulator import Simulator
 _STEPS_PER_TICK = 4  # At least, so that a reply's age does not jump by a whole tick.
 _TORQUE_LAG, _TORQUE_NOISE = 0.002, 0.05  # As measured on the pendubot's motors.
 _HAND_STIFFNESS, _HAND_DAMPING, _HAND_SPEED = 12.0, 0.8, 4.0
+_DRIVEN_SECONDS = 0.1  # A servo with a newer goal than this is being driven.
+_DC_MOTOR_STIFFNESS = 4  # Its column in gainprm.
 
 
 @dataclass
@@ -32,6 +36,8 @@ class Drive:
     hand: float | None = None
     """Where a person is moving it to, while it is off."""
     applied: float = 0.0
+    goal_at: float = -math.inf
+    """When a servo that was on was last given a goal."""
 
 
 class World:
@@ -52,6 +58,12 @@ class World:
         self.drives = [Drive(kinds.get(joint, "none"), angle) for joint, angle in enumerate(start)]
         self._driven = [joint or 0 for joint in robot.driven_joints()]
         self._noise = Noise(seed, 3, len(self._driven))
+        self._actuators = {
+            joint: model.actuator(each.name)
+            for joint, each in zip(self._driven, robot.actuators, strict=True)
+        }
+        self._gains = model.actuator_gainprm.copy(), model.actuator_biasprm.copy()
+        self.hand = Hand(self.simulator, robot.balance) if robot.balance else None
 
     def angle(self, joint: int) -> float:
         return float(self.simulator.state.position[joint])
@@ -66,8 +78,21 @@ class World:
             if not on and drive.kind == "position":
                 drive.goal = self.angle(joint)
 
+    def stiffen(self, joint: int, factor: float) -> None:
+        """Give a servo this multiple of the stiffness that it has in the model."""
+        actuator, (gains, biases) = self._actuators[joint], self._gains
+        if actuator.gaintype[0] == int(mujoco.mjtGain.mjGAIN_DCMOTOR):
+            actuator.gainprm[_DC_MOTOR_STIFFNESS] = factor * gains[actuator.id, _DC_MOTOR_STIFFNESS]
+        else:
+            actuator.gainprm[0] = factor * gains[actuator.id, 0]
+            actuator.biasprm[1] = factor * biases[actuator.id, 1]
+
     def advance_to(self, moment: float) -> None:
         while self.time + self._step / 2 < moment:
+            if self.hand:
+                powered = [drive for drive in self.drives if drive.on]
+                driven = any(self.time - drive.goal_at < _DRIVEN_SECONDS for drive in powered)
+                self.hand.tend(bool(powered), driven, self._step)
             pairs = zip(self._driven, self._noise.draw(), strict=True)
             self.simulator.step([self._control(joint, noise) for joint, noise in pairs])
             self.time += self._step

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from backends.serial import imu_codec
 from backends.serial.cubemars import CubeMars
 from backends.serial.driver import Driver, Vitals
 from backends.serial.dynamixel import Dynamixel
@@ -114,14 +115,18 @@ def _probing(port: Port, bus: str, baud: int) -> Driver | None:
 
 def _describe(driver: Driver, models: dict[int, str]) -> BusReport:
     port, ids = driver.port, list(models)
+    has_imu = isinstance(driver, Dynamixel) and imu_codec.USUAL_ID not in ids and driver.find_imu()
     round_trip = driver.measure_round_trip(ids)
-    readings = [driver.read(ids) for _ in range(20)]
+    readings, blocks = zip(*((driver.read(ids), driver.imu_block) for _ in range(20)), strict=True)
     devices = []
     for device, model in models.items():
         vitals = driver.vitals(device) or driver.vitals(device) or Vitals()
         heard = [each[device] for each in readings if device in each]
         error, lost = heard[-1].error if heard else "", len(readings) - len(heard)
         devices.append(Health("", device, model, vitals.voltage, vitals.temperature, error, lost))
+    if has_imu:
+        lost = blocks.count(None)
+        devices.append(Health("", imu_codec.USUAL_ID, imu_codec.MODEL, lost=lost))
     driver.close()
     hint = advice(port, round_trip, len(ids))
     return BusReport(port.name, driver.name, port.baud, round_trip, tuple(devices), hint)

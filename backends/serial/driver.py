@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from backends.serial.port import Port
-from studio.contracts.rig import Wire
+from studio.contracts.rig import Rig, Wire
 from studio.hardware.calibration import JointCalibration
 
 PATIENT_SECONDS = 0.06  # The wait for a reply until the round trip has been measured.
@@ -43,6 +43,8 @@ class Driver(ABC):
         span: Radians after which a reading wraps; 0 if it never does.
         brakes: A stop is a second of `halt` before `finish_stop`.
         boot_seconds: How long a device may be deaf after the port is opened.
+        takes_extras: It can `adopt` an IMU, gains and registers.
+        imu_block: What the rig's IMU answered to the last `read`, if anything.
     """
 
     name: ClassVar[str]
@@ -50,7 +52,9 @@ class Driver(ABC):
     kinds: ClassVar[tuple[str, ...]]
     brakes: ClassVar[bool] = False
     boot_seconds: ClassVar[float] = 0.0
+    takes_extras: ClassVar[bool] = False
     span = 0.0
+    imu_block: bytes | None = None
 
     def __init__(self, port: Port, firmware: str = "") -> None:
         self.port, self.timeout = port, PATIENT_SECONDS
@@ -82,8 +86,15 @@ class Driver(ABC):
     def release(self, ids: Sequence[int]) -> list[int]:
         """Switch torque off. Returns those that did not confirm it."""
 
+    def adopt(self, rig: Rig) -> None:  # noqa: B027 - optional
+        """Take a rig's IMU, gains and registers."""
+
     def powered(self, ids: Sequence[int]) -> bool:
         return False
+
+    def hold(self, rest: Mapping[int, float], fallen: bool) -> Mapping[int, float]:
+        """The commands for `halt` and `finish_stop`, given those that keep things as they are."""
+        return rest
 
     def vitals(self, device: int) -> Vitals | None:
         return None

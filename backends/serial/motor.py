@@ -8,7 +8,7 @@ from studio.contracts.robot import Joint
 from studio.hardware.calibration import JointCalibration
 from studio.hardware.link import Health
 
-_SILENT_SECONDS, _SILENT_READS = 0.12, 3  # Both, so that a stall of ours is not blamed on it.
+SILENT_SECONDS, SILENT_READS = 0.12, 3  # Both, so that a stall of ours is not blamed on it.
 _IMPOSSIBLE_SPEED = 100.0  # rad/s; a reading that implies more is corrupt.
 _SPAN_OF_EVIDENCE, _ENOUGH_TRAVEL, _GREATEST_RATIO = 0.1, 1.5, 2.0
 
@@ -40,7 +40,7 @@ class Motor:
     @property
     def health(self) -> Health:
         voltage, temperature, _ = self.vitals
-        error = "no reply" if self.missed_in_a_row >= _SILENT_READS else self.error
+        error = "no reply" if self.missed_in_a_row >= SILENT_READS else self.error
         return Health(
             self.wire.joint, self.wire.id, self.model, voltage, temperature, error, self.lost
         )
@@ -52,9 +52,7 @@ class Motor:
         return most > _ENOUGH_TRAVEL and most > _GREATEST_RATIO * least
 
     def is_silent(self, now: float) -> bool:
-        return (
-            self.missed_in_a_row >= _SILENT_READS and now - (self.heard_at or 0) > _SILENT_SECONDS
-        )
+        return self.missed_in_a_row >= SILENT_READS and now - (self.heard_at or 0) > SILENT_SECONDS
 
     def update(self, reading: Reading | None, now: float, span: float) -> bool:
         """False if there was no fresh reading to take."""

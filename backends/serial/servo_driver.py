@@ -42,7 +42,7 @@ class ServoDriver(Driver):
 
     def enable(self, rest: Mapping[int, float]) -> list[int]:
         # A servo may remember an old goal, so torque waits until the new one has been read back.
-        return self.finish_stop(rest) or self._set_torque(list(rest), b"\1")
+        return self._set_goals(rest) or self._set_torque(list(rest), b"\1")
 
     def command(self, commands: Mapping[int, float]) -> None:
         self.port.write(self.codec.sync_write(self.codec.GOAL_POSITION, self._goals(commands)))
@@ -51,7 +51,7 @@ class ServoDriver(Driver):
         self.command(rest)
 
     def finish_stop(self, rest: Mapping[int, float]) -> list[int]:
-        return self._set_and_check(self.codec.GOAL_POSITION, self._goals(rest))
+        return self._set_goals(rest)
 
     def release(self, ids: Sequence[int]) -> list[int]:
         return self._set_torque(ids, b"\0")
@@ -102,6 +102,9 @@ class ServoDriver(Driver):
 
     def _goals(self, angles: Mapping[int, float]) -> dict[int, bytes]:
         return {device: self.goal_bytes(angle) for device, angle in angles.items()}
+
+    def _set_goals(self, angles: Mapping[int, float]) -> list[int]:
+        return self._set_and_check(self.codec.GOAL_POSITION, self._goals(angles))
 
     def _set_torque(self, ids: Sequence[int], state: bytes) -> list[int]:
         return self._set_and_check(self.codec.TORQUE_ENABLE, dict.fromkeys(ids, state))

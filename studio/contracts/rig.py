@@ -1,5 +1,6 @@
 """How a robot's joints are wired to a serial bus."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,27 @@ class Wire:
 
 
 @dataclass(frozen=True)
+class Imu:
+    """An IMU board on a Dynamixel bus, which serves the sensors `gyro` and `orientation`.
+
+    Attributes:
+        mounting: The quaternion, w first, that turns the board's vectors into the base's.
+    """
+
+    id: int
+    mounting: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Gains:
+    """A Dynamixel's position gain while driving, holding and fallen. I and D are zero."""
+
+    driving: int
+    holding: int
+    fallen: int
+
+
+@dataclass(frozen=True)
 class Rig:
     """A bus, and a `Wire` for every joint.
 
@@ -33,6 +55,13 @@ class Rig:
         speed_limit: Radians a second beyond which the robot is stopped.
         needs_calibration: The horns may sit anywhere, so it cannot be armed uncalibrated.
         emulated_settings: Scene settings that switch off what an emulated bus brings itself.
+        overshoot: Radians by which a goal may pass its joint's range: a soft servo needs that
+            to make torque near an end.
+        registers: For `dynamixel`: the byte to have at each address of every servo when armed.
+        gains: For `dynamixel`. With None the servos keep their own.
+        voltage: What its supply gives when emulated; 0 for the servos' usual.
+        low_voltage: Below this the battery is flat, and the robot is stopped.
+        max_round_trip: Seconds of bus traffic in a tick, beyond which it cannot be armed.
     """
 
     bus: str
@@ -43,3 +72,10 @@ class Rig:
     speed_limit: float = 20.0
     needs_calibration: bool = False
     emulated_settings: Mapping[str, Any] = field(default_factory=dict)
+    imu: Imu | None = None
+    overshoot: float = 0.0
+    registers: Mapping[int, int] = field(default_factory=dict)
+    gains: Gains | None = None
+    voltage: float = 0.0
+    low_voltage: float = 0.0
+    max_round_trip: float = math.inf

@@ -1,10 +1,13 @@
 """What a robot is made of, and what it senses. Units are SI."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from recordings.run import Array, Channel
 from studio.contracts.rig import Rig
+
+if TYPE_CHECKING:
+    from studio.contracts.balance import Balance
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Robot:
             N·m·s/rad, for `BRAKE_SECONDS` and then switch off.
         holds: It is an arm, which in simulation a stop holds where it is instead.
         rig: Its bus and IDs, if it exists as hardware.
+        balance: It would fall if held, so a stop stands it still instead. It needs an IMU.
     """
 
     name: str
@@ -82,6 +86,7 @@ class Robot:
     brake: float = 1.0
     rig: Rig | None = None
     holds: bool = False
+    balance: "Balance | None" = None
 
     def driven_joints(self) -> list[int | None]:
         """For each actuator, the index of its joint."""
@@ -123,6 +128,8 @@ class State:
         stale: How many devices gave no fresh reply, so that their last one is repeated.
         truth: The simulator's `MjData`, for a controller with `needs_truth`; otherwise None.
         leader: The joint positions of a leader arm, if one is connected.
+        command: For `reset` on a robot that balances: the action that its servos are still
+            following, if any. A grip is kept by going on from this, and not from `position`.
     """
 
     time: float
@@ -132,3 +139,4 @@ class State:
     stale: int = 0
     truth: Any = None
     leader: Array | None = None
+    command: Array | None = None

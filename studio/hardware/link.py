@@ -53,6 +53,8 @@ class BusReport:
     powered: bool = False
     stop: Literal["", "stopping", "confirmed", "unconfirmed"] = ""
     stop_problem: str = ""
+    balancing: bool = False
+    """The robot is not armed, and is being kept on its feet."""
 
     @property
     def rate(self) -> float:

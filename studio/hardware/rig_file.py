@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from recordings.errors import BadInput, unknown
-from studio.contracts.rig import Rig, Wire
+from studio.contracts.rig import Imu, Rig, Wire
 from studio.contracts.robot import Robot
 from studio.hardware.link import Link
 
@@ -20,13 +20,27 @@ DEFAULT_BAUDS = {
     "lines": 1_000_000,
 }
 FIRMWARES = ("v1", "v1.1", "v2")
+_KEYS = (
+    "bus",
+    "baud",
+    "firmware",
+    "max_rate",
+    "speed_limit",
+    "overshoot",
+    "low_voltage",
+    "joints",
+    "imu",
+)
 _NUMBERS = {
     "baud": (int, 300, 12_000_000),
     "max_rate": (float, 0.01, 50),
     "speed_limit": (float, 0.1, 1000),
+    "overshoot": (float, 0, 3),
+    "low_voltage": (float, 0, 100),
     "id": (int, 0, 252),
     "offset": (float, -100, 100),
     "strength": (float, 0.01, 1),
+    "mounting": (float, -1, 1),
 }
 
 
@@ -57,7 +71,7 @@ def _rig(content: dict[str, Any], robot: Robot) -> Rig:
         raise BadInput("It is empty. Describe the rig in it, or leave the rig file out.")
     if content.pop("format_version", 1) != 1:
         raise BadInput("It has a newer format. Upgrade Teleop Studio to use it.")
-    _only(content, "key", ("bus", "baud", "firmware", "max_rate", "speed_limit", "joints"))
+    _only(content, "key", _KEYS)
     own = robot.rig or Rig("", 0, ())
     bus = str(content.get("bus", own.bus)).lower()
     if bus not in DEFAULT_BAUDS:
@@ -70,18 +84,32 @@ def _rig(content: dict[str, Any], robot: Robot) -> Rig:
     _only(joints, "joint", tuple(joint.name for joint in robot.joints))
     known = {wire.joint: wire for wire in own.wires}
     wires = tuple(_wire(each.name, joints.get(each.name, {}), known) for each in robot.joints)
-    device, users = Counter(wire.id for wire in wires).most_common(1)[0]
+    imu = _imu(content["imu"], own.imu) if "imu" in content else own.imu
+    ids = [(wire.joint, wire.id) for wire in wires] + ([("the IMU", imu.id)] if imu else [])
+    device, users = Counter(each for _, each in ids).most_common(1)[0]
     if users > 1:
-        names = " and ".join(wire.joint for wire in wires if wire.id == device)
+        names = " and ".join(name for name, each in ids if each == device)
         raise BadInput(f"{names} share ID {device}. Give each its own.")
 
     numbers = {key: _number(key, content[key]) for key in content.keys() & _NUMBERS}
     numbers.setdefault("baud", own.baud if bus == own.bus else DEFAULT_BAUDS[bus])
     measured = all("offset" in joints.get(wire.joint, {}) for wire in wires)
     uncertain = own.needs_calibration and not measured
-    return replace(
-        own, bus=bus, firmware=firmware, wires=wires, needs_calibration=uncertain, **numbers
-    )
+    own = replace(own, bus=bus, firmware=firmware, wires=wires, imu=imu, **numbers)
+    return replace(own, needs_calibration=uncertain)
+
+
+def _imu(given: Any, known: Imu | None) -> Imu:
+    _only(given, "key for the IMU", ("id", "mounting"))
+    if "id" not in given and known is None:
+        raise BadInput("The IMU has no ID. Add id = 200, say, under [imu].")
+    imu = known or Imu(0)
+    mounting = given.get("mounting", list(imu.mounting))
+    parts = [_number("mounting", each) for each in mounting] if isinstance(mounting, list) else []
+    if len(parts) != 4 or abs((norm := math.hypot(*parts)) - 1) > 0.02:
+        raise BadInput(f"The mounting must be a unit quaternion [w, x, y, z], not {mounting!r}.")
+    device = _number("id", given.get("id", imu.id), " of the IMU")
+    return Imu(device, tuple(each / norm for each in parts))
 
 
 def _wire(joint: str, given: Any, known: Mapping[str, Wire]) -> Wire:

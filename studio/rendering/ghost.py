@@ -5,6 +5,7 @@ import numpy as np
 
 from recordings.run import Run
 from studio.contracts.scene import Scene
+from studio.rendering.posing import pose_as_in
 from studio.runtime.playback import row_at
 
 _OPACITY = 0.33
@@ -26,10 +27,7 @@ class Ghost:
         if row == self._row:
             return False
         self._row = row
-        if "sim/qpos" in run and run["sim/qpos"].shape[1] == self._model.nq:
-            self.data.qpos[:] = run["sim/qpos"][row]
-        elif self._scene and "state/position" in run:
-            self._scene.pose(self._model, self.data, run["state/position"][row])
+        pose_as_in(run, row, self._scene, self._model, self.data)
         for update in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_tendon):
             update(self._model, self.data)
         return True

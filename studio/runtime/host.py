@@ -40,7 +40,8 @@ class Host:
         self._loop = self._station.loop
         self._links: tuple[Link | None, Link | None] = None, None
         self._chosen: Experiment | None = None
-        self._homing: tuple[Homing, Callable[[], None]] | None = None
+        self._homing: tuple[Callable[[], bool], Callable[[], None]] | None = None
+        """Whether the robot has reached a trial's start, and what to do then."""
         self._pacer = Pacer()
         self._jobs: list[Job[Any]] = []
         self._setup: Job[Any] | None = None
@@ -60,14 +61,14 @@ class Host:
         if self._jobs:
             self._telemetry.beat(SILENT_JOB_SECONDS)
             self._tend_jobs()
-        if self._homing and (self._homing[0].arrived or not loop.armed):
+        if self._homing and (self._homing[0]() or not loop.armed):
             self._guarded(self._homing[1])
             self._cancel_setup()
         loop.stand_by(bool(self._jobs))
         self._report()
         hardware = self._station.hardware
         in_lock_step = hardware is not None and hardware.lock_step
-        moving = hardware is not None and loop.armed and not in_lock_step
+        moving = hardware is not None and (loop.armed or loop.balancing) and not in_lock_step
         patience = ARMED_HANG_SECONDS if moving else HANG_SECONDS
         self._telemetry.beat(SILENT_JOB_SECONDS if self._jobs else patience)
         loop.mixer.expire(time.monotonic())
@@ -188,14 +189,20 @@ class Host:
         hardware.clear_to_arm(chosen.ticks_per_act)
         homing = Homing(chosen.scene.robot, start)
         homing.scene = chosen.scene
-        loop.hand_over(replace(chosen, controller=homing, controller_name="homing"))
+        if footing := loop.footing:
+            footing.settle()  # Its start is wherever it stands.
+        else:
+            loop.hand_over(replace(chosen, controller=homing, controller_name="homing"))
+
+        def has_arrived() -> bool:
+            return not footing.settling if footing else homing.arrived
 
         def arrive() -> None:
             if loop.armed:
                 loop.reset(chosen)
                 then()
 
-        self._homing = homing, arrive
+        self._homing = has_arrived, arrive
         self._notify(m.Preparing(0.0, "Waiting for the robot to reach its start"))
 
     def _begin_trial(self, journal: Path, realtime: bool) -> None:

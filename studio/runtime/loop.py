@@ -15,6 +15,7 @@ from studio.contracts.robot import Signal, State
 from studio.contracts.rules import RestrictsActions
 from studio.physics.model import model_attachments
 from studio.runtime.experiment import Experiment
+from studio.runtime.footing import Footing
 from studio.runtime.guard import Guard
 from studio.runtime.messages import Failed, Layout, Mode, Notice, SetParameter, Status
 from studio.runtime.telemetry import Telemetry
@@ -54,6 +55,7 @@ class ControlLoop:
         self.armed = backend.simulated
         self.standing_by = False
         self.leader: Leader | None = None
+        self.footing: Footing | None = None
         self.experiment: Experiment | None = None
         self._notify, self._telemetry = notify, telemetry
         self._run: _OpenRun | None = None
@@ -79,6 +81,16 @@ class ControlLoop:
         """Seconds from one tick to the next."""
         return self._robot.tick * self.backend.stride
 
+    @property
+    def balancing(self) -> bool:
+        """No controller has the robot, and its own balancer is keeping it up."""
+        footing = self.footing
+        return bool(footing and footing.up and (self._idle or footing.settling))
+
+    @property
+    def _idle(self) -> bool:
+        return self.stopped or self.standing_by or not self.armed
+
     def reset(self, experiment: Experiment) -> None:
         """Put the scene at its start, in the hands of a prepared controller. A stop stays on."""
         self.end_run("stopped", "The scene was reset.")
@@ -92,9 +104,13 @@ class ControlLoop:
         self._guard = Guard(self.backend.restrict(self._robot))
         self._truth = self.backend.truth()
         self._requested = self._sent = [0.0] * len(self._robot.actuators)
+        if self.backend.simulated or not self.footing:
+            self.footing = Footing(scene, self.backend.simulated) if scene.robot.balance else None
+        if self.footing:
+            self.footing.serve(scene, self.backend.restrict(self._robot))
         self.hand_over(experiment)
         if self.stopped:
-            self.backend.stop()
+            self._make_safe()
 
     def hand_over(self, experiment: Experiment) -> None:
         """Give the robot, as it is, to another prepared controller."""
@@ -145,7 +161,7 @@ class ControlLoop:
         """Make the robot safe and end the run. This holds until `clear_stop`."""
         self.stopped, self.paused, self.armed = True, False, self.backend.simulated
         if self.experiment:
-            self.backend.stop()
+            self._make_safe()
             self.backend.push(None)
         self._log("fault" if outcome == "fault" else "stop", message=message)
         self.end_run(outcome, message)
@@ -155,13 +171,21 @@ class ControlLoop:
         if self.stopped:
             raise Fault("The robot is stopped. Clear the stop first.")
         self.armed, self._needs_reset, self._ticks_to_act = True, True, 0
+        if self.footing:
+            self.footing.settle()
+
+    def let_go(self) -> None:
+        """Disarm hardware, and no longer keep it on its feet."""
+        self.armed = False
+        if self.footing:
+            self.footing.give_up()
 
     def stand_by(self, waiting: bool) -> None:
         """Keep hardware safe, without disarming it, while this process may be too busy to tick."""
         if waiting != self.standing_by and not self.backend.simulated:
             self.standing_by, self._needs_reset, self._ticks_to_act = waiting, True, 0
             if waiting and self.experiment:
-                self.backend.stop()
+                self._make_safe()
 
     def clear_stop(self) -> None:
         self.stopped, self._needs_reset, self._ticks_to_act = False, True, 0
@@ -188,13 +212,20 @@ class ControlLoop:
             self._tick(late)
         except (Exception, SystemExit) as error:
             fault = error if isinstance(error, StudioError) else self._unexpected(error)
-            if self.stopped:
+            stopped, balancing = self.stopped, self.balancing
+            if self.footing and balancing:
+                self.footing.give_up()  # All that is left is to hold.
+            if stopped and not balancing:
                 self.experiment = None  # It fails with nobody in control, so it always would.
             else:
                 self.stop("fault", str(fault))
-            if self.experiment or str(fault) != self._last_fault:
+            if not stopped or str(fault) != self._last_fault:
                 self._notify(Failed(fault))
             self._last_fault = str(fault)
+
+    def _make_safe(self) -> None:
+        if not self.balancing:
+            self.backend.stop()
 
     def _tick(self, late: bool) -> None:
         backend, run = self.backend, self._run
@@ -218,7 +249,10 @@ class ControlLoop:
         over = acting and run is not None and run.mode == "trial" and self._trial_is_over(state)
         self._time = now
 
-        if self.stopped or self.standing_by or not self.armed:
+        footing = self.footing
+        if footing and self.balancing:
+            self._balance(footing, state)
+        elif self._idle:
             self._ticks_to_act = 0
             self._requested = self._sent = self._robot.rest_action(state.position)
         else:
@@ -228,6 +262,8 @@ class ControlLoop:
             self._ticks_to_act -= backend.stride
             if not self.stopped:  # Another thread may have stopped it while `act` was hung.
                 backend.write(self._sent)
+                if footing:
+                    footing.follow(self._controller, self._sent)
 
         body = self._pack(*row, *self._requested, *self._sent, *self.mixer.row, *self._signals)
         if self._telemetry:
@@ -240,9 +276,21 @@ class ControlLoop:
                 raise run.journal.fault
             if over:
                 self.end_run("completed")
+        if footing and footing.up and not backend.simulated and footing.has_fallen(state):
+            footing.give_up()  # After the row is written, so that the run shows the fall.
+            raise Fault("The robot has fallen. Stand it on its feet, hold it, and arm it again.")
         backend.advance()
         if backend.simulated:
             self._time = now + self._robot.tick  # What happens between ticks acts on the next.
+
+    def _balance(self, footing: Footing, state: State) -> None:
+        self._needs_reset, self._ticks_to_act, state.truth = True, 0, None
+        if not footing.has_fallen(state):
+            self._requested, self._sent = footing.balance(state)
+            self.backend.write(self._sent)
+        elif self.backend.simulated:
+            footing.give_up()
+            self.backend.stop()
 
     def _trial_is_over(self, state: State) -> bool:
         return state.time >= self._duration - 1e-9 or self._scene.is_over(state)
@@ -256,6 +304,7 @@ class ControlLoop:
                 self._needs_reset = False
                 period = self._robot.tick * max(self._ticks_per_act, self.backend.stride)
                 self._guard.start(self._robot.rest_action(state.position), period)
+                state.command = self.footing.command if self.footing else None
                 controller.reset(state)
             action = controller.act(state, self.mixer.axes)
             signals = list(map(float, controller.publish()))

@@ -1,7 +1,9 @@
 """Inside the control process: which robot the loop is attached to, and the care of hardware."""
 
+import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from recordings.errors import Fault
 from studio.contracts.hardware import Hardware
@@ -11,10 +13,12 @@ from studio.runtime import messages as m
 from studio.runtime import registry
 from studio.runtime.experiment import Experiment
 from studio.runtime.loop import ControlLoop
+from studio.runtime.pacer import Pacer
 from studio.runtime.telemetry import Telemetry
 from studio.teleop.leader import Leader
 
 _NEWS_SECONDS = 0.5
+_SETTLING_SECONDS = 2.0  # Less than the session allows for quitting.
 
 
 class Station:
@@ -25,6 +29,7 @@ class Station:
         self._told: object = None
         self._told_at = 0.0
         self._stop_problem = ""
+        self._thread = threading.current_thread()
 
     @property
     def hardware(self) -> Hardware | None:
@@ -40,6 +45,7 @@ class Station:
             simulation = registry.load("backend", "simulation")
             loop.backend = registry.load("backend", "serial")(link) if link else simulation()
             loop.experiment, loop.armed, loop.standing_by = None, link is None, False
+            loop.footing = None
         self._attached = link, scene.name
         if loop.leader and not (same_scene and loop.leader.link == leader and loop.leader.alive):
             loop.experiment = None  # Its rows have the leader's columns.
@@ -62,7 +68,7 @@ class Station:
                 loop.arm()
             case m.Release():
                 loop.end_run("stopped", "Torque was released.")
-                loop.armed = False
+                loop.let_go()
                 hardware.release()
             case m.SetZero():
                 hardware.set_zero()
@@ -79,9 +85,9 @@ class Station:
         due = at_once or time.monotonic() - self._told_at > _NEWS_SECONDS
         if not (due or self.loop.stopped):
             return
-        report = backend.report()
-        if due or (report.stop, report.powered) != self._told:
-            self._told, self._told_at = (report.stop, report.powered), time.monotonic()
+        report = replace(backend.report(), balancing=self.loop.balancing and not self.loop.armed)
+        if (news := (report.stop, report.powered, report.balancing)) != self._told or due:
+            self._told, self._told_at = news, time.monotonic()
             self._notify(m.BusNews(backend.connection, report))
         if report.stop_problem and not self._stop_problem and not self.loop.stopped:
             self._notify(m.Failed(Fault(report.stop_problem)))
@@ -93,5 +99,22 @@ class Station:
             self.loop.leader.close()
 
     def _let_go(self) -> None:
+        if hardware := self.hardware:
+            self._bring_to_rest(hardware)
+            self.loop.let_go()
         self.loop.backend.close()
         self.tell(at_once=True)
+
+    def _bring_to_rest(self, hardware: Hardware) -> None:
+        """A robot that balances can be left holding only once it stands still."""
+        loop, pacer = self.loop, Pacer()
+        if not loop.footing or threading.current_thread() is not self._thread:
+            return  # Another thread closes it only if the loop's own is hung.
+        loop.armed = False
+        loop.footing.settling = True
+        for _ in range(round(_SETTLING_SECONDS / loop.period)):
+            if not (loop.balancing and loop.footing.settling):
+                return
+            loop.tick()
+            if not hardware.lock_step:
+                pacer.wait(loop.period, catch_up=False)

@@ -8,20 +8,10 @@ from backends.serial import feetech_codec as feetech
 from backends.serial import lines_codec as lines
 from studio.hardware.calibration import TICK
 from studio.runtime.messages import Failed, Mode
-from studio.runtime.scoring import finish_run
-from tests.hardware import emulated, on_bus, write_rig
+from tests.hardware import emulated, on_bus, record, write_rig
 from tests.support import ROOT, tick, write_controller
 
 LINES = ROOT / "examples" / "arduino" / "rig.toml"
-
-
-def record(loop, path, ticks):
-    loop.begin_run(path, "recording")
-    for _ in range(ticks):
-        if loop.journal:
-            loop.tick()
-    loop.end_run("completed")
-    return studio.read_run(finish_run(path).file)
 
 
 def words(frames):

@@ -1,0 +1,60 @@
+"""Seeing a stop through: holding or braking, and then reading back that it took."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from backends.serial.devices import Devices
+from backends.serial.port import PortLost
+from studio.contracts.robot import BRAKE_SECONDS
+
+
+class Stopper:
+    """One stop, which begins when this is made. Call `go_on` at each tick."""
+
+    def __init__(self, devices: Devices) -> None:
+        self.state: Literal["stopping", "confirmed", "unconfirmed"] = "stopping"
+        self.problem = ""
+        self.finished = False
+        """Its last step was sent, which switches torque motors off."""
+        self._devices, self._driver = devices, devices.driver
+        self._held: Mapping[int, float] = {}
+        self._attempt(self._begin)
+
+    def go_on(self) -> None:
+        if self.state == "stopping":
+            self._attempt(self._brake)
+        elif self._devices.has_fallen and not self._fallen:
+            self._attempt(self._begin)  # It was left standing, and must not strain on the floor.
+
+    def _begin(self) -> None:
+        devices, driver = self._devices, self._driver
+        self._fallen = devices.has_fallen
+        self._held = driver.hold(devices.rest(), self._fallen)
+        driver.halt(self._held, devices.robot.brake)
+        self._braking_until = driver.port.clock() + BRAKE_SECONDS
+        if not driver.brakes:
+            self._finish()
+
+    def _brake(self) -> None:
+        if self._driver.port.clock() < self._braking_until:
+            self._driver.halt(self._held, self._devices.robot.brake)
+        else:
+            self._finish()
+
+    def _finish(self) -> None:
+        doubtful = self._driver.finish_stop(self._held)
+        self.finished = True
+        doubtful += [m.wire.id for _, m in self._devices.driven if m.wire.id not in self._held]
+        self._conclude(f"{self._devices.named(doubtful)} did not answer" if doubtful else "")
+
+    def _attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except PortLost:
+            self._conclude("the port is gone")
+
+    def _conclude(self, problem: str) -> None:
+        self.state = "unconfirmed" if problem else "confirmed"
+        self.problem = (
+            problem and f"The stop could not be confirmed: {problem}. Switch the power off."
+        )

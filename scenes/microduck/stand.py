@@ -1,0 +1,76 @@
+"""What has the duck when nothing else does: after a stop, and on the way up from limp."""
+
+import copy
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.run import Array
+from scenes.microduck.controllers import PolicyController
+from scenes.microduck.duck import HEAD, HOME, JAW, POLICY, TICK, policy_pose, with_jaw
+from scenes.microduck.observation import DEEPEST_CROUCH, TWIST, commanded_pose
+from scenes.microduck.policy import OURS
+from scenes.microduck.walker import command
+from studio.contracts.balance import GYRO, Balancer
+from studio.contracts.controller import Controller
+from studio.contracts.robot import State
+
+_CROUCHES = np.linspace(0, DEEPEST_CROUCH, 9)
+_STANCES = commanded_pose(np.array([command(crouch=each) for each in _CROUCHES]))
+_NEAR = np.abs(policy_pose((0.3,) * 5, (0.6, 0.6, 1.2, 0.6)))
+"""How far from a stance each joint may be for the policy to begin."""
+_RISEN = np.abs(policy_pose((0.1,) * 5, (0.6,) * 4))
+_RISING_SPEED = 1.0  # rad/s
+_CALM_TURNING, _CALM_SECONDS = 0.4, 0.4
+_SWAY_SECONDS = 0.2  # After its last step; taken for a stumble, that sway would start another.
+
+
+class Stand(PolicyController, Balancer):
+    """Always the shipped policy, since the user's may be the reason for the stop.
+
+    The jaw and the head keep the targets that they had, so that a load stays where it is.
+    """
+
+    def take_over(self, state: State, previous: Controller | None) -> None:
+        angles = state.position[POLICY]
+        targets = state.position if state.command is None else state.command
+        misses = np.abs(angles - _STANCES) / _NEAR
+        self.reset(state)
+        self.jaw, self.settled, self._calm = float(targets[JAW]), False, 0.0
+        self._stood = _SWAY_SECONDS
+        self._rising = previous is None and misses.max(axis=1).min() > 1
+        self.order = command(0.0, (angles - HOME)[HEAD], _CROUCHES[misses.sum(axis=1).argmin()])
+        if isinstance(previous, PolicyController) and np.isfinite(previous.order).all():
+            self.order = previous.order.copy()
+        self._head = None if previous is None else targets[HEAD].copy()
+        self._wish = command() if previous is None else self.order.copy()
+        self._wish[TWIST] = 0
+
+        self.walker.follow(state, self.order, targets[POLICY])
+        if isinstance(previous, PolicyController) and previous.walker.policy.layout == OURS:
+            self.walker.gait = copy.deepcopy(previous.walker.gait)  # To finish the step it is in.
+        else:
+            self.walker.gait.sag[0] = targets[POLICY] - angles
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        if self._rising:
+            return with_jaw(self._rise(state), self.jaw)
+        gait = self.walker.gait
+        self._stood = 0.0 if gait.stepping[0] else self._stood + TICK
+        gait.reflex = self._stood >= _SWAY_SECONDS
+        targets = self.walk(state, self._wish, self._head)
+        busy = gait.stepping[0] or np.abs(self.order - self._wish).max() > 1e-9
+        calm = not busy and np.linalg.norm(state.sensors[GYRO]) < _CALM_TURNING
+        self._calm = self._calm + TICK if calm else 0.0
+        self.settled = self._calm >= _CALM_SECONDS
+        return with_jaw(targets, self.jaw)
+
+    def _rise(self, state: State) -> Array:
+        """Slowly towards the home pose, while a hand keeps it upright."""
+        reach = _RISING_SPEED * TICK
+        targets: Array = self.walker.targets + np.clip(HOME - self.walker.targets, -reach, reach)
+        self._rising = bool((np.abs(targets - HOME) > _RISEN).any())
+        self.order = command(0.0, (targets - HOME)[HEAD])
+        self.walker.follow(state, self.order, targets)
+        return targets
