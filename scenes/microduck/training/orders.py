@@ -22,6 +22,8 @@ class Orders:
         self._random = random
         self.command = np.zeros((size, COMMAND_WIDTH))
         self.head_taken = np.zeros(size, bool)
+        self.side_steps = False
+        """Practise these by themselves more often: they are the hardest to learn."""
         self._goal = np.zeros((size, COMMAND_WIDTH))
         self._levelling = np.zeros((size, 1))
         self._wander = np.zeros((size, 4))
@@ -34,6 +36,12 @@ class Orders:
 
         twist = random.uniform([-0.19, -0.13, -1.15], [0.31, 0.13, 1.15], (count, 3))
         twist *= chance(0.8, 0.5, 0.6) * chance(0.9 - 0.08 * variety)
+        if self.side_steps:
+            only = random.random(count) < 0.12
+            twist[only] = 0
+            twist[only, 1] = random.choice([-1, 1], only.sum()) * random.uniform(
+                0.06, 0.13, only.sum()
+            )
         look = random.uniform([-0.6, -0.5, -1.1, -0.3], [0.5, 0.5, 1.1, 0.3], (count, 4))
         level = chance(0.5)[:, 0]
         look[:, 1] += level * (look[:, 0] - 0.5 * look[:, 1] - look[:, 1])

@@ -11,6 +11,7 @@ from scenes.microduck.observation import (
     HEIGHT,
     OUR_SCALE,
     OUTPUT_LIMIT,
+    STRIDE_RATE,
     TWIST,
     Gait,
     Senses,
@@ -59,6 +60,7 @@ class Practice(Task):
         self._twist, self._age = np.zeros((size, 3)), np.zeros(size)
         self._beak_velocity, self._gravity_bias = np.zeros((2, size, 3))
         self._late_imu = np.zeros((size, 1), bool)
+        self._last_stride = np.zeros((size, round(1 / STRIDE_RATE / duck.TICK), 3))
 
     def start(self, samples: int) -> tuple[Array, Array]:
         self._set_difficulty(samples)
@@ -96,6 +98,7 @@ class Practice(Task):
         self._variety = float(np.clip(1.25 * done - 0.25, 0, 1))
         self._load_ceiling = self._heaviest * min(0.25 + 0.9 * done, 1)
         self._gait.reflex = done > 0.6
+        self._refining = self._orders.side_steps = done > 1.55
 
     def _sometimes(self, seconds: float) -> Ducks:
         return np.flatnonzero(self._random.random(self._flock.size) < duck.TICK / seconds)
@@ -115,7 +118,7 @@ class Practice(Task):
         flock.settle(which)
         self._gait.reset(which, random.choice([0, 0.5], count))
         self._targets[which] = pose
-        for each in (self._output, self._twist, self._age, self._beak_velocity):
+        for each in (self._output, self._twist, self._age, self._beak_velocity, self._last_stride):
             each[which] = 0
         self._gravity_bias[which, :2] = random.uniform(-0.01, 0.01, (count, 2))
         self._late_imu[which] = random.random((count, 1)) < 0.3 * self._variety
@@ -133,6 +136,7 @@ class Practice(Task):
 
         senses, twist = flock.senses(), self._true_twist()
         self._twist += _TWIST_FILTER * (twist - self._twist)
+        self._last_stride = np.concatenate([self._last_stride[:, 1:], twist[:, None]], axis=1)
         beak_velocity = (flock.beak() - beak) / duck.TICK
         low, high = flock.limits
         now = Moment(
@@ -140,6 +144,7 @@ class Practice(Task):
             command=command,
             twist=twist,
             smooth_twist=self._twist,
+            stride_twist=self._last_stride.mean(axis=1),
             height=flock.qpos[:, 2],
             feet=self._feet(),
             foot_speeds=(flock.feet() - feet)[:, :, :2] / duck.TICK,
@@ -152,6 +157,7 @@ class Practice(Task):
             torques=flock.torques,
             room_in_joints=np.minimum(senses.angles - low, high - senses.angles),
             output_change=output - self._output,
+            refining=self._refining,
         )
         self._output, self._beak_velocity = output, beak_velocity
         return now, blown_up

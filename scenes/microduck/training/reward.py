@@ -22,6 +22,7 @@ class Moment:
     command: Array
     twist: Array
     smooth_twist: Array
+    stride_twist: Array
     height: Array
     feet: Array
     foot_speeds: Array
@@ -34,6 +35,7 @@ class Moment:
     torques: Array
     room_in_joints: Array
     output_change: Array
+    refining: bool
 
 
 def swing_heights(gait: Gait) -> Array:
@@ -64,6 +66,8 @@ def ours(now: Moment, gait: Gait) -> Array:
         + 1.1 * _near(_squares(off_pose[:, HEAD]), 0.35, 0.1)
         + 0.4 * _near(off_height**2, 0.016, 0.006)
     )
+    if now.refining:  # A stride's mean has no sway in it, so it can be held to a narrow mark.
+        earned += 1.2 * _near(_squares((now.stride_twist - command[:, TWIST])[:, :2]), 0.07, 0.03)
     spent = (
         3 * (np.minimum(now.weight_on_feet, 1) * np.minimum(lift / 0.01, 1)).sum(axis=1)
         + 4 * _squares(senses.gravity[:, :2])
