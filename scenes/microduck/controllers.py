@@ -63,7 +63,7 @@ class PolicyController(Controller):
     def reset(self, state: State) -> None:
         self.walker.reset(state)
         self.order = command()
-        self.jaw = float(state.position[JAW])
+        self.jaw = float((state.position if state.command is None else state.command)[JAW])
 
     def wish(self, teleop: Mapping[str, float]) -> Array:
         return command()
@@ -107,7 +107,8 @@ class Teleop(PolicyController):
         self._crouch = 0.0
 
     def wish(self, teleop: Mapping[str, float]) -> Array:
-        self.jaw = min(max(self.jaw + _JAW_SPEED * TICK * teleop["beak"], JAW_SHUT), JAW_OPEN)
+        tightest = min(self.jaw, JAW_SHUT)  # A squeeze that it took over is kept.
+        self.jaw = min(max(self.jaw + _JAW_SPEED * TICK * teleop["beak"], tightest), JAW_OPEN)
         crouch = self._crouch - _CROUCH_SPEED * TICK * teleop["rise"]
         self._crouch = min(max(crouch, 0), DEEPEST_CROUCH)
         look = teleop["look_up"] * _LOOK_UP + teleop["look_right"] * _LOOK_RIGHT

@@ -68,13 +68,13 @@ class GearFriction(Effect):
 class Pushes(Effect):
     """Every few seconds the whole duck's speed jumps by `speed`, in a random direction."""
 
-    def __init__(self, data: mujoco.MjData, speed: float, seed: int) -> None:
+    def __init__(self, data: mujoco.MjData, speed: float, seed: int, tick: float = TICK) -> None:
         self._velocity, self._speed, self._seed = data.joint("trunk").qvel[:2], speed, seed
-        self._ticks = 0
+        self._ticks, self._period = 0, round(PUSH_SECONDS / tick)
 
     def actuate(self, command: Sequence[float]) -> Sequence[float]:
         self._ticks += 1
-        number, remainder = divmod(self._ticks, round(PUSH_SECONDS / TICK))
+        number, remainder = divmod(self._ticks, self._period)
         if remainder == 0:
             angle = np.random.default_rng([self._seed, _PUSH_STREAM, number]).uniform(0, math.tau)
             self._velocity += self._speed * np.array([math.cos(angle), math.sin(angle)])

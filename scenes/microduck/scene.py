@@ -73,4 +73,4 @@ class MicroDuck(DuckScene):
 
     def effects(self, model: mujoco.MjModel, data: mujoco.MjData, seed: int) -> list[Effect]:
         effects = super().effects(model, data, seed)
-        return [*effects, Pushes(data, self.push, seed)] if self.push else effects
+        return [*effects, Pushes(data, self.push, seed, self.robot.tick)] if self.push else effects
