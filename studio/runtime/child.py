@@ -90,7 +90,8 @@ class ControlProcess:
         last_beat, silence = 0, 0.0
         while True:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                code = self.process.wait(_WATCH_SECONDS)
+                self._listener.join(_WATCH_SECONDS)  # It sleeps, where `wait` would poll.
+                code = self.process.wait(0 if self._listener.is_alive() else _WATCH_SECONDS)
                 if code == 0 or self._closed:
                     return Ending(clean=code == 0)
                 cause = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
