@@ -1,4 +1,4 @@
-"""What ./run and ./check do. The standard library only: nothing else is installed yet."""
+"""What ./run, ./check and packaging/bundle do, with the standard library alone."""
 
 import os
 import subprocess
@@ -33,12 +33,27 @@ def wanted_extras(arguments: list[str]) -> tuple[set[str], list[str]]:
             valid = ", ".join(environment.EXTRAS)
             raise environment.SetUpFailed(f"Unknown extra '{name}'. Choose from: {valid}.")
         extras.add(name)
-    if "--help" not in arguments:
+    if {"--help", "-h"}.isdisjoint(arguments):
         if arguments[:1] == ["train"]:
             extras.add("train")
         if any(each.partition("=")[0] == "--cluster" for each in arguments):
             extras.add("cluster")
     return extras, arguments
+
+
+def bundle(arguments: list[str]) -> int:
+    if len(arguments) > 1 or "".join(arguments).startswith("-"):
+        print("Usage: packaging/bundle [DIR]\nIt builds DIR/teleop-studio; DIR is dist by default.")
+        return 0 if arguments == ["--help"] else 2
+    try:
+        environment.ensure({"bundle"})
+    except environment.SetUpFailed as error:
+        print(error, file=sys.stderr)
+        return 1
+    if not system_packages.ensure(for_tests=False):  # Qt's libraries are copied from the system.
+        return 1
+    builder = environment.ROOT / "packaging" / "bundle_build.py"
+    return subprocess.call([environment.program("python"), builder, *arguments])
 
 
 def check(arguments: list[str]) -> int:

@@ -2,15 +2,32 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
+import textwrap
 from collections.abc import Sequence
-
-import typer
+from typing import TYPE_CHECKING
 
 import studio
-from recordings.errors import BadInput, StudioError, unknown
+from recordings.errors import BadInput, StudioError
 from studio.runtime import registry
+
+if TYPE_CHECKING:
+    import typer
+
+_HELP_FLAGS = ["--help", "-h"]
+_OVERVIEW = """\
+Usage: teleop-studio [COMMAND] [ARGS]...
+
+  Drive, trial, record and score robots. No command opens the window.
+
+Commands:
+{commands}
+
+Options:
+  --help, -h  Show this, or a command's own help.
+  --version   Show the version."""
 
 
 def main() -> None:
@@ -28,6 +45,9 @@ def run(arguments: Sequence[str]) -> int:
     arguments = list(arguments) or _default_command()
     if arguments == ["--version"]:
         print(studio.__version__)
+        return 0
+    if arguments[0] in _HELP_FLAGS:
+        print(_overview())
         return 0
     try:
         _application(arguments[0])(arguments, prog_name="teleop-studio")
@@ -53,16 +73,29 @@ def _default_command() -> list[str]:
     return ["trial", registry.FIRST_SCENE]
 
 
-def _application(first: str) -> typer.Typer:
+def _overview() -> str:
     names = registry.names("command")
-    if not first.startswith("-") and first not in names:
-        raise unknown("command", first, names)
+    indent, width = max(map(len, names)) + 4, min(shutil.get_terminal_size().columns, 110)
+    lines = [
+        textwrap.fill(
+            f"  {name}".ljust(indent) + registry.summary("command", name),
+            max(width, 60),
+            subsequent_indent=" " * indent,
+        )
+        for name in names
+    ]
+    return _OVERVIEW.format(commands="\n".join(lines))
+
+
+def _application(name: str) -> "typer.Typer":
+    import typer
+
     application = typer.Typer(
-        add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": _HELP_FLAGS},
     )
-    application.callback(
-        help="Drive, trial, record and score robots. No command opens the window."
-    )(lambda: None)
-    for name in [first] if first in names else names:
-        application.command(name)(registry.load("command", name))
+    application.callback()(lambda: None)
+    application.command(name)(registry.load("command", name))
     return application

@@ -1,7 +1,10 @@
 """Plug-ins, ours included: found through entry points and imported only when used."""
 
+import ast
+import contextlib
 import functools
 from importlib import metadata
+from importlib.util import find_spec
 from typing import Any, Literal, TypeAlias
 
 from recordings.errors import Fault, unknown
@@ -30,6 +33,18 @@ def load(kind: Kind, name: str) -> Any:
         ) from error
 
 
+def summary(kind: Kind, name: str) -> str:
+    """The first line of its docstring, read from its source without importing it."""
+    entry = _entry_points(kind)[name]
+    with contextlib.suppress(Exception):  # A broken plug-in must not cost the others their help.
+        loader: Any = getattr(find_spec(entry.module), "loader", None)
+        for node in ast.parse(loader.get_source(entry.module)).body:
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == entry.attr:
+                return (ast.get_docstring(node) or "").partition("\n")[0]
+    return ""
+
+
+@functools.cache
 def _entry_points(kind: Kind) -> dict[str, metadata.EntryPoint]:
     return {entry.name: entry for entry in _installed().select(group=f"teleop_studio.{kind}s")}
 

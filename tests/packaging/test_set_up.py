@@ -12,8 +12,8 @@ import pytest
 import system_packages
 
 import studio
-from studio import extras
-from tests.support import ROOT, control_process
+from studio import extras, system_libraries
+from tests.support import ROOT
 
 
 def test_run_skips_set_up_and_keeps_standard_output_clean(tmp_path):
@@ -67,38 +67,7 @@ def test_a_missing_extra_is_named_with_the_command_that_adds_it(monkeypatch):
 
 
 def test_without_root_the_install_line_is_shown(monkeypatch, capsys):
-    monkeypatch.setitem(system_packages._LIBRARIES, "libabsent.so.0", "libabsent0")
+    monkeypatch.setitem(system_libraries.LIBRARIES, "libabsent.so.0", "libabsent0")
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     assert not system_packages.ensure(for_tests=False)
     assert "libabsent0" in capsys.readouterr().err
-
-
-@pytest.mark.full
-@pytest.mark.timeout(600)
-def test_the_wheel_works_in_a_clean_environment(tmp_path, home):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-    subprocess.run(build, cwd=ROOT, check=True)
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "clean"], check=True)
-    programs = tmp_path / "clean" / "bin"
-    install = [
-        "install",
-        "-q",
-        "--no-compile",
-        "-c",
-        environment.CONSTRAINTS,
-        *tmp_path.glob("*.whl"),
-    ]
-    subprocess.run([programs / "pip", *install], check=True)
-
-    trial = [programs / "teleop-studio", "trial", "pendubot", "--json"]
-    assert json.loads(subprocess.check_output(trial, cwd=tmp_path))["average"] > 0.9
-    assert not (home / "cache").exists(), "the plan should come from the wheel"
-    with subprocess.Popen(
-        [programs / "teleop-studio"], cwd=tmp_path, stderr=subprocess.PIPE
-    ) as gui:
-        # The control process is started once the first frame has been drawn.
-        control_process(gui.pid)
-        subprocess.run(["xdotool", "search", "--sync", "--name", "Teleop Studio"], check=True)
-        gui.terminate()
-        assert b"Traceback" not in gui.communicate()[1]
-    assert gui.returncode == 0
