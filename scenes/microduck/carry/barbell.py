@@ -3,7 +3,9 @@
 import math
 from xml.etree.ElementTree import Element, SubElement
 
-from scenes.microduck.carry.base import LOAD, numbers
+import numpy as np
+
+from scenes.microduck.carry.base import LOAD, add_rod, numbers
 
 BAR_RADIUS, BAR_LENGTH = 0.004, 0.153
 PLATE_THICKNESS, PLATE_OFFSET = 0.015, 0.084
@@ -15,16 +17,16 @@ def add_barbell(payload: Element, kilograms: float, plate_radius: float) -> None
     """Of one material throughout, with its bar along y."""
     bar = math.pi * BAR_RADIUS**2 * (BAR_LENGTH + 4 / 3 * BAR_RADIUS)
     plate = math.pi * plate_radius**2 * PLATE_THICKNESS
-    solid = LOAD | {"density": numbers(kilograms / (bar + 2 * plate)), "zaxis": "0 1 0"}
-    size = numbers([BAR_RADIUS, BAR_LENGTH / 2])
-    SubElement(
-        payload, "geom", solid, name="bar", type="capsule", size=size, rgba="0.8 0.82 0.86 1"
-    )
+    density, end = numbers(kilograms / (bar + 2 * plate)), np.array([0, BAR_LENGTH / 2, 0])
+    steel = {"name": "bar", "density": density, "rgba": "0.8 0.82 0.86 1"}
+    add_rod(payload, -end, end, size=numbers(BAR_RADIUS), **steel)
     for side in (-1, 1):
         SubElement(
             payload,
             "geom",
-            solid,
+            LOAD,
+            density=density,
+            zaxis="0 1 0",
             type="cylinder",
             pos=numbers([0, side * PLATE_OFFSET, 0]),
             size=numbers([plate_radius, PLATE_THICKNESS / 2]),

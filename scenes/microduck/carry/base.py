@@ -1,9 +1,10 @@
 """What every carry scene shares: a free `payload`, the pads' friction, and its instruments."""
 
+import itertools
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element, SubElement, fromstring
 
 import mujoco
 import numpy as np
@@ -11,14 +12,17 @@ from numpy.typing import ArrayLike
 
 from recordings.run import Array, Run
 from scenes.microduck import model as mjcf
+from scenes.microduck import servo
 from scenes.microduck.base import DuckScene
 from scenes.microduck.carry import grip
+from scenes.microduck.duck import TIMESTEP
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
 
 MOST_PAD_FRICTION = 2.0
 LOAD = {"contype": "2", "conaffinity": "1"}
 """A payload geom's attributes: it meets the duck and the floor, and no other load."""
+_ROD_MIDDLE = 0.036
 
 
 class CarryScene(DuckScene):
@@ -27,12 +31,15 @@ class CarryScene(DuckScene):
     Attributes:
         pad_spin: The pads' spin friction, in metres. Fair play keeps it under 5 mm.
         pad_rolling: Their rolling friction, likewise under 0.5 mm.
+        timestep: Friction in MuJoCo holds speed and not place, so a load in a swaying beak creeps
+            however hard it is squeezed. The creep shrinks with the step.
     """
 
     signals: ClassVar[Sequence[Signal]] = (*DuckScene.signals, *grip.SIGNALS)
     plots = {"signals/forward_speed": 0.3, "signals/pad_force": 10.0, "signals/payload_tilt": 0.1}
     pad_spin: ClassVar[float] = 0.0
     pad_rolling: ClassVar[float] = 0.0
+    timestep: ClassVar[float] = TIMESTEP
 
     mass = Parameter(300.0, "The payload's.", unit="g", range=(10, 1000), applies="rebuild")
     pad_friction = Parameter(
@@ -54,12 +61,20 @@ class CarryScene(DuckScene):
         root = super().world()
         condim = 6 if self.pad_rolling else 4 if self.pad_spin else 3
         friction = numbers([self.pad_friction, self.pad_spin, self.pad_rolling])
+        pad = {"friction": friction, "condim": str(condim), "solref": f"{2 * self.timestep} 1"}
         for name in grip.PADS:
-            mjcf.named(root, "geom", name).attrib |= {"friction": friction, "condim": str(condim)}
+            mjcf.named(root, "geom", name).attrib |= pad
         payload = SubElement(root.findall("worldbody")[0], "body", name="payload", pos="0.3 0 0.05")
         SubElement(payload, "freejoint", name="payload")
         self.add_payload(root, payload)
         return root
+
+    def mjcf(self) -> str:
+        root = fromstring(super().mjcf())
+        root.findall("option")[0].set("timestep", repr(self.timestep))
+        for motor in root.iter("dcmotor"):
+            motor.attrib |= servo.actuator_attributes(self.voltage, self.delay, self.timestep)
+        return mjcf.as_text(root)
 
     def place(
         self, model: mujoco.MjModel, data: mujoco.MjData, point: ArrayLike, axes: ArrayLike
@@ -91,6 +106,22 @@ class CarryScene(DuckScene):
 
     def captions(self, recent: Run) -> Sequence[str]:
         return grip.captions(recent)
+
+
+def add_rod(body: Element, start: ArrayLike, end: ArrayLike, **attributes: str) -> None:
+    """A capsule for the beak to take by its middle, which collides as three pieces.
+
+    A whole one that overhangs a pad on both sides may get a single contact, and swivel on that.
+    """
+    ends = np.array([start, end], float)
+    SubElement(
+        body, "geom", attributes, type="capsule", fromto=numbers(ends), contype="0", conaffinity="0"
+    )
+    middle = _ROD_MIDDLE / np.linalg.norm(ends[1] - ends[0]) / 2
+    for shares in itertools.pairwise((0, 0.5 - middle, 0.5 + middle, 1)):
+        piece = numbers(ends[0] + np.outer(shares, ends[1] - ends[0]))
+        size = attributes["size"]
+        SubElement(body, "geom", LOAD, type="capsule", fromto=piece, size=size, mass="0", group="3")
 
 
 def numbers(values: ArrayLike) -> str:

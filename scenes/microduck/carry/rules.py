@@ -17,6 +17,7 @@ from scenes.microduck.rules import SETTLING_SECONDS, fall_time
 from studio.contracts.rules import Rules
 
 WALKING_SPEED = 0.15
+FELL = "It fell"
 _RATTLE_SECONDS = 0.1
 _TWO_STRIDES = round(2 / STRIDE_RATE / TICK)
 
@@ -82,7 +83,7 @@ class Carrying(Rules):
             each.term(name, values.get(name, np.nan)) for name, each in self.criteria.items()
         )
         if (fall := fall_time(run)) is not None:
-            return Score(self.name, False, 0.0, terms, f"It fell at {fall:.1f} s.")
+            return Score(self.name, False, 0.0, terms, f"{FELL} at {fall:.1f} s.")
         if not seen:
             return Score(self.name, None, None, terms, "Only a simulation sees the payload.")
         if run.info.mode == "trial" and run.outcome != "completed":

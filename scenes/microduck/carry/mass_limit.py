@@ -1,0 +1,88 @@
+"""Success against mass, up to where the pick fails."""
+
+import tempfile
+
+import numpy as np
+
+from recordings.errors import BadInput, Fault
+from recordings.score import Score
+from scenes.microduck.carry.rules import FELL
+from studio.contracts.analysis import Analysis, Chart, Report, Series, Table
+from studio.contracts.controller import Progress
+from studio.contracts.parameter import Parameter
+from studio.runtime.trial import run_trial
+
+_HEADINGS = (
+    "Mass (g)",
+    "Successes",
+    "Lifted",
+    "Fell",
+    "Most slip (mm)",
+    "Peak load, of the model's stall",
+    "Of the datasheet's",
+)
+
+
+class MassLimit(Analysis):
+    """Runs the scene's trial with ever heavier loads, until none of the attempts succeeds."""
+
+    title = "Success against mass"
+
+    lightest = Parameter(100.0, "The first load.", unit="g", range=(60, 1000))
+    heaviest = Parameter(700.0, "The last, if it gets so far.", unit="g", range=(60, 1000))
+    step = Parameter(100.0, "From one load to the next.", unit="g", range=(5, 500))
+    trials = Parameter(10, "At each load, on the same seeds.", range=(1, 100))
+
+    def run(self, progress: Progress) -> Report:
+        if self.heaviest < self.lightest:
+            raise BadInput(
+                f"The heaviest load, {self.heaviest:g} g, is under the lightest, "
+                f"{self.lightest:g} g. Change one of them."
+            )
+        first_seed = int(self.random.integers(1000, 1_000_000))
+        masses = np.arange(self.lightest, self.heaviest + 1e-6, self.step).tolist()
+        rows = []
+        for done, mass in enumerate(masses):
+            scores = []
+            for trial in range(self.trials):
+                share = (done + trial / self.trials) / len(masses)
+                progress(share, f"{mass:g} g, trial {trial + 1} of {self.trials}")
+                scores.append(self._trial(mass, first_seed + trial))
+            rows.append((mass, *_summary(scores)))
+            if not any(score.success for score in scores):
+                break
+        grams, successes, lifted = np.array([row[:3] for row in rows]).T
+        series = [
+            Series("Lifted", grams, lifted, "line", 1),
+            Series("Lifted and carried", grams, successes),
+            Series("", grams, successes, "points"),
+        ]
+        seeds = f"Seeds {first_seed} to {first_seed + self.trials - 1}"
+        chart = Chart(seeds, "Mass (g)", f"Trials of {self.trials}", series)
+        title = f"{self.scene.title}: success against mass"
+        return Report(title, [Table(seeds, _HEADINGS, rows)], [chart])
+
+    def _trial(self, mass: float, seed: int) -> Score:
+        settings = self.scene.settings | {"mass": mass}
+        with tempfile.TemporaryDirectory() as folder:
+            result = run_trial(self.scene.name, settings=settings, seed=seed, out=folder)
+        if result.score is None:
+            raise Fault(f"The trial at {mass:g} g has no score. {result.message}")
+        return result.score
+
+
+def _summary(scores: list[Score]) -> tuple[int, int, int, float | None, float | None, float | None]:
+    """Slip and load are the worst among the successes."""
+    carried = [score.metrics for score in scores if score.success]
+
+    def worst(name: str, scale: float = 1) -> float | None:
+        return max((round(scale * (each[name] or 0), 2) for each in carried), default=None)
+
+    return (
+        len(carried),
+        sum(bool(score.metrics.get("held")) for score in scores),
+        sum(score.note.startswith(FELL) for score in scores),
+        worst("slip", 1000),
+        worst("peak_load"),
+        worst("peak_load_datasheet"),
+    )
