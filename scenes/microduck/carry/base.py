@@ -41,21 +41,17 @@ class CarryScene(DuckScene):
     pad_rolling: ClassVar[float] = 0.0
     timestep: ClassVar[float] = TIMESTEP
 
-    mass = Parameter(300.0, "The payload's.", unit="g", range=(10, 1000), applies="rebuild")
+    mass = Parameter(0.3, "The payload's.", unit="kg", range=(0.01, 1), applies="rebuild")
     pad_friction = Parameter(
         1.0, "Of the beak's pads.", range=(0.01, MOST_PAD_FRICTION), applies="rebuild"
     )
 
     @abstractmethod
     def add_payload(self, root: Element, payload: Element) -> None:
-        """Fill the free body with `LOAD` geoms that weigh `kilograms`, and a site named `grip`.
+        """Fill the free body with `LOAD` geoms that weigh `mass`, and a site named `grip`.
 
         That site is where the beak takes hold: x points ahead and z up when it is carried level.
         """
-
-    @property
-    def kilograms(self) -> float:
-        return self.mass / 1000
 
     def world(self) -> Element:
         root = super().world()

@@ -99,7 +99,7 @@ class Barbell(FloorScene):
     rules = (Carrying(distance=1.0, slip=0.002),)
 
     def add_payload(self, root: Element, payload: Element) -> None:
-        add_barbell(payload, self.kilograms, FLOOR_PLATE_RADIUS)
+        add_barbell(payload, self.mass, FLOOR_PLATE_RADIUS)
 
 
 class PaperBag(FloorScene):
@@ -111,7 +111,7 @@ class PaperBag(FloorScene):
     rules = (Carrying(distance=1.0, height=0.1 + STRAP_HEIGHT),)
 
     def add_payload(self, root: Element, payload: Element) -> None:
-        add_paper_bag(root, payload, self.kilograms)
+        add_paper_bag(root, payload, self.mass)
 
 
 class Tote(PaperBag):
@@ -121,8 +121,8 @@ class Tote(PaperBag):
     title = "MicroDuck: tote"
 
     mass = Parameter(
-        300.0, "The tote's, with its ball.", unit="g", range=(60, 1000), applies="rebuild"
+        0.3, "The tote's, with its ball.", unit="kg", range=(0.06, 1), applies="rebuild"
     )
 
     def add_payload(self, root: Element, payload: Element) -> None:
-        add_tote(root, payload, self.kilograms)
+        add_tote(root, payload, self.mass)

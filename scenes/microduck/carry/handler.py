@@ -111,7 +111,7 @@ class Handler(PolicyController):
                 return self.stroll(state)
             self.stoop.begin(state, self.holding)
             self.stooping, self._still, self._halting = True, 0.0, 0.0
-        targets = self.stoop.step(state, depth, self.scene.kilograms * self.holding)
+        targets = self.stoop.step(state, depth, self.scene.mass * self.holding)
         self.scene.order = self.order = command(look=self._look())
         self.walker.follow(state, self.order, targets)
         return with_jaw(targets, self.jaw)

@@ -13,7 +13,7 @@ from studio.contracts.parameter import Parameter
 from studio.runtime.trial import run_trial
 
 _HEADINGS = (
-    "Mass (g)",
+    "Mass (kg)",
     "Successes",
     "Lifted",
     "Fell",
@@ -28,37 +28,37 @@ class MassLimit(Analysis):
 
     title = "Success against mass"
 
-    lightest = Parameter(100.0, "The first load.", unit="g", range=(60, 1000))
-    heaviest = Parameter(700.0, "The last, if it gets so far.", unit="g", range=(60, 1000))
-    step = Parameter(100.0, "From one load to the next.", unit="g", range=(5, 500))
+    lightest = Parameter(0.1, "The first load.", unit="kg", range=(0.06, 1))
+    heaviest = Parameter(0.7, "The last, if it gets so far.", unit="kg", range=(0.06, 1))
+    step = Parameter(0.1, "From one load to the next.", unit="kg", range=(0.005, 0.5))
     trials = Parameter(10, "At each load, on the same seeds.", range=(1, 100))
 
     def run(self, progress: Progress) -> Report:
         if self.heaviest < self.lightest:
             raise BadInput(
-                f"The heaviest load, {self.heaviest:g} g, is under the lightest, "
-                f"{self.lightest:g} g. Change one of them."
+                f"The heaviest load, {self.heaviest:g} kg, is under the lightest, "
+                f"{self.lightest:g} kg. Change one of them."
             )
         first_seed = int(self.random.integers(1000, 1_000_000))
-        masses = np.arange(self.lightest, self.heaviest + 1e-6, self.step).tolist()
+        masses = np.arange(self.lightest, self.heaviest + 1e-6, self.step).round(6).tolist()
         rows = []
         for done, mass in enumerate(masses):
             scores = []
             for trial in range(self.trials):
                 share = (done + trial / self.trials) / len(masses)
-                progress(share, f"{mass:g} g, trial {trial + 1} of {self.trials}")
+                progress(share, f"{mass:g} kg, trial {trial + 1} of {self.trials}")
                 scores.append(self._trial(mass, first_seed + trial))
             rows.append((mass, *_summary(scores)))
             if not any(score.success for score in scores):
                 break
-        grams, successes, lifted = np.array([row[:3] for row in rows]).T
+        loads, successes, lifted = np.array([row[:3] for row in rows]).T
         series = [
-            Series("Lifted", grams, lifted, "line", 1),
-            Series("Lifted and carried", grams, successes),
-            Series("", grams, successes, "points"),
+            Series("Lifted", loads, lifted, "line", 1),
+            Series("Lifted and carried", loads, successes),
+            Series("", loads, successes, "points"),
         ]
         seeds = f"Seeds {first_seed} to {first_seed + self.trials - 1}"
-        chart = Chart(seeds, "Mass (g)", f"Trials of {self.trials}", series)
+        chart = Chart(seeds, "Mass (kg)", f"Trials of {self.trials}", series)
         title = f"{self.scene.title}: success against mass"
         return Report(title, [Table(seeds, _HEADINGS, rows)], [chart])
 
@@ -67,7 +67,7 @@ class MassLimit(Analysis):
         with tempfile.TemporaryDirectory() as folder:
             result = run_trial(self.scene.name, settings=settings, seed=seed, out=folder)
         if result.score is None:
-            raise Fault(f"The trial at {mass:g} g has no score. {result.message}")
+            raise Fault(f"The trial at {mass:g} kg has no score. {result.message}")
         return result.score
 
 

@@ -63,8 +63,8 @@ class Carrying(Rules):
         "distance": Criterion("Distance", "m"),
         "speed": Criterion("Speed", "m/s"),
         "slip": Criterion("Slip", "m", 0.4, 0.004),
-        "pitch_mean": Criterion("Tool pitch, mean", "°"),
-        "pitch_deviation": Criterion("Tool pitch, deviation", "°", 0.3, 4.0),
+        "pitch_mean": Criterion("Tool pitch, mean", "rad"),
+        "pitch_deviation": Criterion("Tool pitch, deviation", "rad", 0.3, 0.07),
         "grip_margin": Criterion("Grip margin"),
         "peak_load": Criterion("Peak load, of the model's stall", "", 0.3, 2.0),
         "peak_load_datasheet": Criterion("Peak load, of the datasheet's stall"),
@@ -108,7 +108,7 @@ class Carrying(Rules):
         if (settled & walking).any():
             settled &= walking
             values["speed"] = run["signals/forward_speed"][hold, 1][settled].mean()
-        pitch = np.degrees(run["signals/payload_tilt"][hold, 0][settled])
+        pitch = run["signals/payload_tilt"][hold, 0][settled]
         return values | {
             "held": time[-1] - time[0],
             "walked": np.diff(time) @ walking[:-1],
