@@ -1,0 +1,1 @@
+"""Things that start in the beak: a clamped bar, three rackets and a spoon."""

@@ -1,0 +1,161 @@
+"""Walking with a tool: straight ahead or by hand, and with an eye on the ball or without."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recordings.run import Array
+from scenes.microduck import duck
+from scenes.microduck.carry.tools import riders
+from scenes.microduck.carry.tools.attitude import PITCH, TILTS, YAW, Attitude, undoing, wrapped
+from scenes.microduck.carry.tools.base import HEADS
+from scenes.microduck.carry.tools.keys import Keys
+from scenes.microduck.carry.tools.residual import Residual, is_residual, load_residual
+from scenes.microduck.carry.tools.smoothing import Smoothing
+from scenes.microduck.carry.tools.steadicam import Gains, Steadicam
+from scenes.microduck.controllers import PolicyController, stick_twist
+from scenes.microduck.duck import HEAD, HOME, JAW, with_jaw
+from scenes.microduck.observation import LOOK
+from scenes.microduck.walker import command
+from studio.contracts.controller import Progress
+from studio.contracts.parameter import Parameter
+from studio.contracts.robot import Signal, State
+
+if TYPE_CHECKING:
+    from scenes.microduck.carry.tools.base import ToolScene
+    from scenes.microduck.carry.tools.scenes import TableTennis
+
+STANDING_SECONDS = 0.5
+_STEERING, _MOST_STEERING = 1.5, 0.4
+_JAW_FILTER, _WIDEST_BITE = 0.1, 0.2
+_MOST_TILT = 0.15
+
+
+class Carry(PolicyController):
+    """Walks straight ahead at the scene's speed, by the IMU and the encoders alone."""
+
+    title = "Carry"
+    scene: "ToolScene"
+    signals = (Signal("head_mode"), Signal("sensed_tilt", "rad", ("pitch", "roll")))
+    presets = {
+        "Ours": {"levelling": 3.0, "slew_rate": 0.3, "feedback": 1.0, "learning": 0.7},
+        "The manual's filter alone": {
+            "levelling": 0.8,
+            "slew_rate": 0.12,
+            "feedback": 0.0,
+            "learning": 0.0,
+        },
+    }
+
+    levelling = Parameter(3.0, "The slew-rate filter's gain on tilt.", unit="1/s", range=(0, 8))
+    slew_rate = Parameter(0.3, "The fastest that it trims a joint.", unit="rad/s", range=(0, 2))
+    feedback = Parameter(1.0, "Scales the steadicam's direct answer to a tilt.", range=(0, 1.5))
+    learning = Parameter(0.7, "How fast it learns a stride's wobble.", unit="1/s", range=(0, 2))
+    absorb_bobbing = Parameter(True, "The neck folds against the trunk's rise and fall.")
+    smooth_senses = Parameter(True, "Filter the IMU and the joint speeds, whatever has the head.")
+    residual = Parameter(
+        "shipped",
+        "The residual policy.",
+        choices=("shipped",),
+        suffixes=(".onnx",),
+        applies="reset",
+    )
+
+    def prepare(self, progress: Progress) -> None:
+        # `--controller FILE.onnx` arrives as `policy`, whichever kind of network it is.
+        if self.policy != "shipped" and is_residual(Path(self.policy)):
+            self.policy, self.residual = "shipped", self.policy
+            self.adjust("head", "residual")
+        super().prepare(progress)
+        self.network = load_residual(self.residual)
+        self._attitude, self._sag = Attitude(), self.scene.expected_sag()
+
+    def reset(self, state: State) -> None:
+        super().reset(state)
+        self._steadicam, self._residual = Steadicam(self._sag), Residual(self.network)
+        self._smoothing = Smoothing(state)
+        self._keys, self._bite = Keys(self.scene), min(state.position[JAW], _WIDEST_BITE)
+        self._start, self._course = state.time, float(duck.heading(state.sensors["orientation"]))
+        self.order[LOOK] = state.position[HEAD] - HOME[HEAD]
+
+    def twist(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        if state.time < self._start + STANDING_SECONDS or not self.scene.speed:
+            return 0.0
+        astray = wrapped(self._course - float(duck.heading(state.sensors["orientation"])))
+        return self.scene.speed, 0, np.clip(_STEERING * astray, -_MOST_STEERING, _MOST_STEERING)
+
+    def tilt(self, state: State) -> Array:
+        """The pitch and roll that the tool should have."""
+        return np.zeros(2)
+
+    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        smoothed = self._smoothing(state)
+        state = smoothed if self.smooth_senses else state
+        scene, gait, jaw = self.scene, self.walker.gait, state.position[JAW]
+        for name, value in self._keys.changes(teleop):
+            self.adjust(name, value)
+        self._bite += _JAW_FILTER * (min(jaw, _WIDEST_BITE) - self._bite)
+        self._sensed = attitude = self._attitude.read(state)
+        attitude[PITCH] += scene.seating
+        wish = command(self.twist(state, teleop), scene.look(self._bite))
+        tilt, posture, head = self.tilt(state), HOME[HEAD] + self.order[LOOK], None
+        if scene.head == "steadicam":
+            gains = Gains(
+                self.levelling, self.slew_rate, self.feedback, self.learning, self.absorb_bobbing
+            )
+            head = self._steadicam.targets(state, attitude, posture, tilt, gait, gains)
+        else:
+            self._steadicam.follow(gait.sag[0, HEAD])
+        targets = self.walk(state, wish, head).copy()
+        if scene.head == "residual":
+            miss = undoing(attitude[TILTS] - tilt, posture[YAW])[TILTS]
+            targets[HEAD] += self._residual(state, miss, targets, gait)
+            self.walker.targets = targets  # It judges the load by the sag from what was sent.
+        return with_jaw(targets, scene.jaw_target(jaw))
+
+    def publish(self) -> Sequence[float]:
+        return [HEADS.index(self.scene.head), *self._sensed[TILTS]]
+
+
+class Teleop(Carry):
+    """Walk, turn and side-step with the tool, by keys or gamepad."""
+
+    title = "Teleop"
+    driven = True
+
+    def twist(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        return stick_twist(teleop, self.scene.speed)
+
+
+class Balance(Carry):
+    """Walks straight ahead, and tilts the bat to keep the ball in its middle.
+
+    The simulator tells it where the ball is.
+    """
+
+    title = "Balance"
+    needs_truth = True
+    scene: "TableTennis"
+
+    centring = Parameter(0.7, "Tilt for the ball's offset.", unit="rad/m", range=(0, 5))
+    calming = Parameter(0.35, "Tilt for its speed.", unit="rad·s/m", range=(0, 2))
+
+    def reset(self, state: State) -> None:
+        super().reset(state)
+        self._ball = riders.BallWatch()
+
+    def tilt(self, state: State) -> Array:
+        if not self.scene.has_ball_on(state.truth):
+            self._ball = riders.BallWatch()
+            return np.zeros(2)
+        offset, speed = self._ball.read(state.truth)
+        return np.clip(self.centring * offset + self.calming * speed, -_MOST_TILT, _MOST_TILT)
+
+
+class BalancedTeleop(Balance, Teleop):
+    """You walk, and it tilts the bat to keep the ball on. The simulator tells it where that is."""
+
+    title = "Teleop, balancing"

@@ -1,0 +1,184 @@
+"""`train microduck-table-tennis`: a linear residual policy, by CMA-ES, on top of the walker."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from recordings.errors import BadInput
+from recordings.files import replacing, write_text
+from recordings.run import Array
+from scenes.microduck.carry.tools.base import ToolScene
+from scenes.microduck.carry.tools.controllers import Carry
+from scenes.microduck.carry.tools.residual import INPUTS, LAYOUT, OUTPUTS
+from scenes.microduck.duck import TICK
+from studio.contracts.controller import Progress
+from studio.contracts.parameter import Parameter
+from studio.contracts.training import POLICY_FILE, Training
+from studio.learning.curves import Curves
+from studio.physics.simulator import Diverged, Simulator
+
+COSTS_FILE = "costs.json"
+POPULATION = 14
+
+_EPISODE_TICKS, _UNSCORED_TICKS = round(4.4 / TICK), round(1.2 / TICK)
+_FAILURE = 30.0
+_PANTOGRAPH = ("neck_pitch", "head_pitch")
+
+
+def _both_legs(joint: str, right: float) -> dict[str, float]:
+    return {f"left_{joint}_pull": 1.0, f"right_{joint}_pull": right}
+
+
+def _alone(**sizes: float) -> list[tuple[Mapping[str, float], float]]:
+    return [({name: 1.0}, size) for name, size in sizes.items()]
+
+
+# Which outputs a searched weight drives, from which inputs, and its likely size. The duck is
+# symmetric, so pitch needs only what is the same in a mirror, and roll only what changes sign.
+_WEIGHTS = [
+    (outputs, inputs, size)
+    for outputs, weights in {
+        _PANTOGRAPH: _alone(sin_2=0.1, cos_2=0.1),
+        ("head_pitch",): [
+            *_alone(pitch=0.6, pitch_sum=2.0, gyro_y=0.05, head_pitch_speed=0.03),
+            *_alone(neck_pitch_speed=0.03, neck_pitch_pull=0.3, head_pitch_pull=0.3),
+            *_alone(sin_2=0.06, cos_2=0.06, sin_4=0.06, cos_4=0.06),
+            *((_both_legs(joint, -1), 0.15) for joint in ("hip_pitch", "knee", "ankle")),
+        ],
+        ("head_roll",): [
+            *_alone(roll=0.8, roll_sum=2.5, gyro_x=0.06, head_roll_speed=0.03, head_roll_pull=0.3),
+            *_alone(sin_1=0.08, cos_1=0.08, sin_3=0.05, cos_3=0.05),
+            (_both_legs("hip_roll", 1), 0.15),
+        ],
+    }.items()
+    for inputs, size in weights
+]
+# The search starts from about the steadicam's feedback, in units of those sizes.
+_START = {"pitch": 0.8, "pitch_sum": 1.5, "gyro_y": -1.5, "head_pitch_speed": -0.3}
+_START |= {"roll": 0.5, "roll_sum": 1.2, "gyro_x": 1.5, "head_roll_speed": -1.0}
+
+
+class ResidualTraining(Training):
+    """Learns what to add to the walker's neck and head targets to keep a tool level and still."""
+
+    title = "Residual policy"
+    scene: ToolScene
+
+    budget = Parameter(840, "Walks of 4.4 s to learn from.", range=(POPULATION, 1e6))
+    every_racket = Parameter(True, "Take turns with the three rackets, not this scene's tool.")
+    walker = Parameter(
+        "shipped", "The walking policy underneath.", choices=("shipped",), suffixes=(".onnx",)
+    )
+
+    def run(self, folder: Path, progress: Progress) -> None:
+        from cmaes import CMA
+
+        carriers = [self._carrier(scene) for scene in self._scenes()]
+        start = np.array([_START.get(next(iter(inputs)), 0.0) for _, inputs, _ in _WEIGHTS])
+        search = CMA(start, 0.5, seed=self.seed % 2**32, population_size=POPULATION)
+        # The search is repeatable, so the costs so far are all that resuming needs.
+        costs = _read_costs(folder / COSTS_FILE)
+        curves = Curves(("walks", "median cost", "least cost"))
+        generations = max(self.budget // POPULATION, len(costs))
+        for generation in range(generations):
+            candidates = [search.ask() for _ in range(POPULATION)]
+            if fresh := generation == len(costs):
+                progress(generation / generations, f"Generation {generation + 1} of {generations}")
+                carrier = carriers[generation % len(carriers)]
+                seed = int(np.random.default_rng([self.seed, generation]).integers(2**30, 2**31))
+                costs.append([cost_of(carrier, matrix_of(each), seed) for each in candidates])
+            latest = costs[generation]
+            search.tell(list(zip(candidates, latest, strict=True)))
+            curves.rows.append(
+                [POPULATION * (generation + 1), float(np.median(latest)), min(latest)]
+            )
+            if fresh or generation == generations - 1:
+                export(matrix_of(search.mean), folder / POLICY_FILE)
+                write_text(folder / COSTS_FILE, json.dumps(costs))
+                curves.write(folder)
+
+    def _scenes(self) -> list[ToolScene]:
+        from scenes.microduck.carry.tools.scenes import Badminton, Pickleball, TableTennis
+
+        settings = self.scene.settings | {"head": "residual", "ball": False}
+        scenes = [type(self.scene)()]
+        if self.every_racket:
+            scenes = [TableTennis(), Badminton(), Pickleball()]
+            del settings["mass"]
+        for scene in scenes:
+            scene.configure(settings)
+        return scenes
+
+    def _carrier(self, scene: ToolScene) -> Carry:
+        carrier = Carry()
+        carrier.scene = scene
+        carrier.configure({"policy": self.walker})
+        carrier.prepare(lambda share, activity: None)
+        return carrier
+
+
+def matrix_of(weights: Array) -> Array:
+    matrix = np.zeros((len(OUTPUTS), len(INPUTS)))
+    for weight, (outputs, inputs, size) in zip(weights, _WEIGHTS, strict=True):
+        for output in outputs:
+            for name, sign in inputs.items():
+                matrix[OUTPUTS.index(output), INPUTS.index(name)] += weight * size * sign
+    return matrix
+
+
+def cost_of(carrier: Carry, matrix: Array, seed: int) -> float:
+    """Of one walk: RMS pitch and a third of the roll, in degrees, and 0.1 for a mm of bobbing."""
+    scene = carrier.scene
+    simulator = Simulator(scene, seed)
+    grip, poses = simulator.data.site("grip"), []
+    carrier.network = matrix.dot
+    carrier.reset(simulator.state)
+    low, high = np.transpose([actuator.limits for actuator in scene.robot.actuators])
+    for tick in range(_EPISODE_TICKS):
+        try:
+            simulator.step(np.clip(carrier.act(simulator.state, {}), low, high).tolist())
+        except Diverged:
+            return 2 * _FAILURE
+        simulator.state.truth = simulator.data
+        if scene.is_over(simulator.state):
+            return _FAILURE * (2 - tick / _EPISODE_TICKS)
+        poses.append([*grip.xmat[6:8], grip.xpos[2]])
+    scored = np.array(poses[_UNSCORED_TICKS:])
+    pitch, roll = np.degrees(np.sqrt(np.mean(scored[:, :2] ** 2, axis=0)))
+    return float(pitch + roll / 3 + 100 * scored[:, 2].std())
+
+
+def export(matrix: Array, file: Path) -> None:
+    from onnx import TensorProto, helper, numpy_helper
+
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, len(parts)])]
+        for name, parts in (("obs", INPUTS), ("actions", OUTPUTS))
+    ]
+    product = helper.make_node("MatMul", ["obs", "weights"], ["actions"])
+    weights = numpy_helper.from_array(matrix.T.astype("float32"), "weights")
+    graph = helper.make_graph([product], "residual", ends[0], ends[1], [weights])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+    names = {"observation_names": ",".join(INPUTS), "joint_names": ",".join(OUTPUTS)}
+    helper.set_model_props(model, {"layout": LAYOUT, **names})
+    with replacing(file) as scratch:
+        scratch.write_bytes(model.SerializeToString())
+
+
+def _read_costs(file: Path) -> list[list[float]]:
+    try:
+        costs = [[float(each) for each in row] for row in json.loads(file.read_bytes())]
+        if not costs or not all(
+            len(row) == POPULATION and all(map(math.isfinite, row)) for row in costs
+        ):
+            raise ValueError(f"each row should hold {POPULATION} finite numbers")
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise BadInput(
+            f"{file} cannot be read ({error}). Delete it to train from the start."
+        ) from error
+    return costs
