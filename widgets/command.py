@@ -96,6 +96,8 @@ def open_window(
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: window.close_soon())
     window.show()
+    if not (scene or controller or settings or review or preferences.get("scene")):
+        window.show_gallery()
     gc.freeze()
     gc.enable()
     application.exec()

@@ -1,6 +1,7 @@
 """Feeds the viewport and the plots, from the live robot or from a run under review."""
 
 import contextlib
+import functools
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ from studio.runtime.messages import PushBody
 from studio.runtime.playback import HISTORY_SECONDS, model_of, scene_for
 from studio.runtime.scoring import Result, open_run, score_run, source_of, stored_score
 from widgets.background import Background
+from widgets.cadence import Cadence
 from widgets.overlay import Overlay
 from widgets.parts import Panel
 from widgets.run_colours import run_colour
@@ -33,7 +35,6 @@ if TYPE_CHECKING:
     from widgets.plots import Plots
 
 _SLOW_BYTES = 20 << 20
-_PLOT_SECONDS = 1 / 20
 
 
 class Display(QObject):
@@ -54,7 +55,12 @@ class Display(QObject):
         self._videos: Recorded | None = None
         self._runs: list[Run] = []
         self._asked_for: tuple[Path, ...] = ()
-        self._file, self._plotted_at = Path(), 0.0
+        self.covered = False
+        """Nothing is drawn while it is."""
+        self._file = Path()
+        self._moment: tuple[object, float] | None = None
+        self._drawing = Cadence(brisk=0.0, slow=1.0, memory=1.5)
+        self._plotting = Cadence(brisk=0.05, slow=2.0, memory=1.0)
         self._plotted: type[Scene] | None = None
         self._staged: type[Scene] | None = None
         self.plot_panel.column.setContentsMargins(8, 0, 8, 4)
@@ -81,27 +87,55 @@ class Display(QObject):
         self._bench.theme_changed.connect(self.plots.rebuild)
         self.plot_panel.column.insertWidget(0, self.plots, 1)
         self._plot_defaults()
+        self._plotting.stir(time.monotonic())
         return self.plots
 
     def refresh(self) -> Run | None:
-        """Draw the next frame, and return the rows that it was drawn from."""
-        reviewing = self.reviewing
-        recent = (self.timeline.advance if reviewing else self._bench.recent)(HISTORY_SECONDS)
-        if reviewing and recent:
-            self._show_companions(float(recent["time"][-1]))
-        self.viewport.refresh(recent)
-        stage = self.viewport.stage
-        self.overlay.show_captions(captions_of(stage.scene if stage else None, recent))
-        if recent is None:
+        """Draw what has changed, and return the row that is shown."""
+        reviewing, now = self.reviewing, time.monotonic()
+        newest = (self.timeline.advance if reviewing else self._bench.recent)(0.0)
+        if newest is None:
+            self.viewport.refresh(None)
+            self.overlay.show_captions(())
             return None
-        shown, now = float(recent["time"][-1]), time.monotonic()
-        self.overlay.show_time(shown)
+        shown = float(newest["time"][-1])
+        if reviewing:
+            self._show_companions(shown)
+        moment, self._moment = self._moment, (self._bench.session.layout, shown)
+        passing = moment != self._moment
+        if not moment or moment[0] is not self._moment[0]:  # The rows have started afresh.
+            self._plotting.stir(now)
+        if self.covered or self.viewport.window().isMinimized():
+            return newest
+
+        rows = functools.cache(self.timeline.advance if reviewing else self._bench.recent)
+        steered = any(newest[path][-1, 0] for path in newest.channels if path.startswith("teleop/"))
+        if passing and (reviewing or steered or self._bench.status.run):
+            self._drawing.stir(now)
+            self._plotting.stir(now)
+        if self.viewport.is_lively(newest):
+            self._drawing.stir(now)
+        if self._drawing.is_due(now):
+            self._draw(rows(HISTORY_SECONDS))
+            self.overlay.show_time(shown)
         if self.plots and reviewing:
             self.plots.set_cursor(shown)
-        elif self.plots and self.plots.isVisible() and now - self._plotted_at > _PLOT_SECONDS:
-            self._plotted_at = now
-            self.plots.show_live(recent)
-        return recent
+        elif self.plots and self.plots.isVisible():
+            if passing and [plot for plot in self.plots.plots if plot.has_moved(newest)]:
+                self._plotting.stir(now)
+            if self._plotting.is_due(now) and (recent := rows(HISTORY_SECONDS)):
+                self.plots.show_live(recent)
+        return newest
+
+    @property
+    def is_calm(self) -> bool:
+        now = time.monotonic()
+        return not (self._drawing.is_stirred(now) or self._plotting.is_stirred(now))
+
+    def _draw(self, recent: Run | None) -> None:
+        stage = self.viewport.stage
+        self.viewport.refresh(recent)
+        self.overlay.show_captions(captions_of(stage.scene if stage else None, recent))
 
     def review(self, *paths: Path) -> None:
         """Open a run file, or a log of the open scene's robot. Further ones are compared to it."""
@@ -207,12 +241,13 @@ class Display(QObject):
         kind = type(stage.scene) if stage.scene else None
         self.viewport.set_stage(stage, keep_camera=kind is not None and kind is self._staged)
         self._staged = kind
+        self._plotting.stir(time.monotonic())
 
     def _plot_defaults(self, scene: Scene | None = None) -> None:
         """The user's choice of plots lasts as long as the scene does."""
         scene = scene or self._bench.scene
         if self.plots and type(scene) is not self._plotted:
-            self._plotted, self.plots.sizes = type(scene), scene.plots
-            self.plots.choose(list(self.plots.sizes))
+            self._plotted = type(scene)
+            self.plots.start_over(scene.plots)
         if self.plots and self._runs:
             self.plots.show_whole(self._runs)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from studio.teleop.bindings import COLLECTING, EVERYWHERE, MOUSE, REPLAYING, Shortcut
+from widgets.cover import Cover
 from widgets.inputs import Inputs
 from widgets.overlay import Card
 from widgets.parts import clear, label, row
@@ -14,31 +15,20 @@ from widgets.teleop_panel import control_title, key_cap
 from widgets.workbench import Workbench
 
 
-class HelpOverlay(QWidget):
-    """Covers the window below its toolbar, so that Stop stays within reach."""
-
+class HelpOverlay(Cover):
     def __init__(self, window: QWidget, toolbar: QWidget, bench: Workbench, inputs: Inputs) -> None:
-        super().__init__(window)
-        self._window, self._toolbar, self._bench, self._inputs = window, toolbar, bench, inputs
+        super().__init__(window, toolbar)
+        self._bench, self._inputs = bench, inputs
         self._card = Card()
         self._card.column.setContentsMargins(28, 22, 28, 22)
         self._card.column.setSpacing(14)
         QVBoxLayout(self).addWidget(self._card, alignment=Qt.AlignmentFlag.AlignCenter)
-        window.installEventFilter(self)
-        self.hide()
 
     def toggle(self) -> None:
         if self.isHidden():
             self._fill()
-            self._cover()
             self._card.show()
-            self.raise_()
         self.setVisible(self.isHidden())
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._cover()
-        return False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.hide()
@@ -46,9 +36,6 @@ class HelpOverlay(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(0, 0, 0, 140))
-
-    def _cover(self) -> None:
-        self.setGeometry(self._window.rect().adjusted(0, self._toolbar.geometry().bottom(), 0, 0))
 
     def _fill(self) -> None:
         scene, column = self._bench.scene, self._card.column

@@ -1,5 +1,6 @@
 """Keys from anywhere in the application: held ones for the axes, pressed ones for commands."""
 
+import time
 from collections.abc import Collection
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
@@ -20,6 +21,14 @@ _COMMANDS = {shortcut.key: shortcut.command for shortcut in SHORTCUTS}
 _TEXT_FIELDS = (QLineEdit, QAbstractSpinBox, QTextEdit, QPlainTextEdit)
 _PRESS, _RELEASE = QEvent.Type.KeyPress, QEvent.Type.KeyRelease
 _FOCUS_LOST = (QEvent.Type.WindowDeactivate, QEvent.Type.ApplicationDeactivate)
+_TOUCHES = {
+    _PRESS,
+    _RELEASE,
+    QEvent.Type.MouseButtonPress,
+    QEvent.Type.Wheel,
+    QEvent.Type.MouseMove,
+}
+_WATCHED = {*_TOUCHES, *_FOCUS_LOST, QEvent.Type.FocusIn}
 # On a busy X11, Qt can pass an auto-repeat off as a release followed by a press.
 _GRACE_MS = 20
 _CHORD = (
@@ -34,10 +43,13 @@ class Keyboard(QObject):
 
     commanded = Signal(str)
     changed = Signal()
+    woken = Signal()
+    """By any key, or by the mouse."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.axis_keys: Collection[str] = ()
+        self.touched_at = 0.0
         self._held: dict[int, str] = {}
         self._letting_go: set[int] = set()
         self._grace = QTimer(self, interval=_GRACE_MS, singleShot=True)
@@ -61,6 +73,11 @@ class Keyboard(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
+        if kind not in _WATCHED:
+            return False
+        if kind in _TOUCHES:
+            self.touched_at = time.monotonic()
+            self.woken.emit()
         if kind in (_PRESS, _RELEASE) and isinstance(event, QKeyEvent):
             return self._pressed(event) if kind == _PRESS else self._released(event)
         if kind in _FOCUS_LOST or (kind == QEvent.Type.FocusIn and _keys_are_taken()):
@@ -111,4 +128,6 @@ def _identity(event: QKeyEvent) -> int:
 
 def _keys_are_taken() -> bool:
     overlaid = QApplication.activeModalWidget() or QApplication.activePopupWidget()
-    return bool(overlaid) or isinstance(QApplication.focusWidget(), _TEXT_FIELDS)
+    focused = QApplication.focusWidget()
+    keeps_keys = isinstance(focused, _TEXT_FIELDS) or (focused and focused.property("keeps_keys"))
+    return bool(overlaid or keeps_keys)

@@ -28,6 +28,7 @@ _KEY = QKeySequence.StandardKey
 
 def add_menus(window: "Window") -> None:
     file = window.menuBar().addMenu("&File")
+    _add(file, "Scene &gallery…", window.show_gallery, QKeySequence("Ctrl+G"))
     _add(file, "&Open…", lambda: _open(window), QKeySequence(_KEY.Open))
     _add(file, "Open ro&bot…", lambda: _open_robot(window))
     _add(file, "Load a &controller…", lambda: window.panels.controller.browse())

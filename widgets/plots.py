@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
 from recordings.curves import envelope, title
-from recordings.run import TIME, Channel, Run
+from recordings.run import TIME, Array, Channel, Run
 from widgets import theme
 from widgets.parts import Chooser, button, clear, label, row
 from widgets.run_colours import run_colour
@@ -18,6 +18,14 @@ LIVE_SECONDS = 10.0
 MOST_PLOTS = 4
 _LEGEND_ENTRIES = 3
 _SMALLEST_SPAN = 0.01
+_CLEAR_SHARE = 0.08  # Of an axis; less is likely a sensor's noise.
+
+
+class _Curve(pg.PlotCurveItem):
+    def boundingRect(self) -> QRectF:
+        """The whole plot. Measuring the data for it would take half of each redraw."""
+        view = self.getViewBox()
+        return QRectF(view.viewRect()) if isinstance(view, pg.ViewBox) else QRectF()
 
 
 class Plot(QWidget):
@@ -63,8 +71,8 @@ class Plot(QWidget):
         self.curves = []
         for index, name in enumerate(channel.names if runs == 1 else [""] * runs):
             colour = run_colour(index) if runs > 1 else colours.curves[index % len(colours.curves)]
-            self.curves.append(pg.PlotCurveItem(pen=QColor(colour), connect="finite"))
-            self.view.addItem(self.curves[-1])
+            self.curves.append(_Curve(pen=QColor(colour), connect="finite"))
+            self.view.addItem(self.curves[-1], ignoreBounds=True)
             if runs == 1 and 1 < len(channel.names) <= len(colours.curves):
                 entry = label(
                     name if len(channel.names) <= _LEGEND_ENTRIES else "●", "small", tip=name
@@ -86,6 +94,7 @@ class Plot(QWidget):
         column.setSpacing(2)
         column.addWidget(header)
         column.addWidget(self.view, 1)
+        self._end: Array | None = None
         self._times, self._low, self._high = (0.0, 0.0), 0.0, 0.0
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -93,6 +102,18 @@ class Plot(QWidget):
             spot = self.view.mapToScene(event.position().toPoint())
             self.pointed.emit(self.view.getViewBox().mapSceneToView(spot).x())
         return False
+
+    def has_moved(self, newest: Run) -> bool:
+        """Whether a curve's end has clearly risen or fallen since this was last true."""
+        if newest.channels.get(self.channel.path) != self.channel:
+            return True
+        end, clearly = newest[self.channel.path][-1], _CLEAR_SHARE * (self._high - self._low)
+        if not self._size:  # Its axis follows the data, and so is filled even by noise.
+            return bool(((end < self._low) | (end > self._high)).any())
+        if self._end is not None and not (np.abs(end - self._end) > clearly).any():
+            return False
+        self._end = np.nan_to_num(end)
+        return True
 
     def choose_column(self, name: str) -> None:
         self._column = self.channel.names.index(name)
@@ -125,6 +146,7 @@ class Plot(QWidget):
             middle = (low + high) / 2
             self._low, self._high = middle - 0.56 * span, middle + 0.56 * span
             self.view.setYRange(self._low, self._high, padding=0)
+        self.view.scene().prepareForPaint()  # Left until the painting, it asks for a second one.
 
 
 class Plots(QWidget):
@@ -144,6 +166,11 @@ class Plots(QWidget):
         self._last: tuple[Sequence[Run], tuple[float, float]] | None = None
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
+
+    def start_over(self, sizes: Mapping[str, float]) -> None:
+        """With another scene's plots, which are made when its first rows come."""
+        self.sizes, self._channels, self._last = sizes, {}, None
+        self.choose(list(sizes))
 
     def choose(self, paths: Sequence[str]) -> None:
         self.wanted = list(paths)[-MOST_PLOTS:]
@@ -185,7 +212,7 @@ class Plots(QWidget):
     def _show(self, runs: Sequence[Run], times: tuple[float, float]) -> None:
         self._last, self._channels = (runs, times), runs[0].channels
         available = [(self._channels[path], len(runs)) for path in self.wanted if path in runs[0]]
-        if available != [(plot.channel, plot.runs) for plot in self.plots]:
+        if available != [(plot.channel, plot.runs) for plot in self.plots] or not self._row.count():
             self.rebuild()
         else:
             for plot in self.plots:

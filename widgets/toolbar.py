@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QWidget
 
 from studio.contracts.spec import TrialSpec, is_controller_file
@@ -14,8 +14,12 @@ from widgets.port_chooser import PortChooser
 from widgets.robot_choice import SIMULATION, VIRTUAL, RobotChoice
 from widgets.workbench import Workbench
 
+_GALLERY = "\0gallery"
+
 
 class Toolbar(QToolBar):
+    gallery_asked = Signal()
+
     def __init__(
         self, bench: Workbench, robots: RobotChoice, command: Callable[[str], None]
     ) -> None:
@@ -25,7 +29,8 @@ class Toolbar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self._bench = bench
         self._files: dict[str, str] = {}
-        self.scene = Chooser("The robot and its task", lambda name: bench.open(TrialSpec(name)), 9)
+        self.scene = Chooser("The robot and its task", self._choose_scene, 9)
+        self.scene.setMaxVisibleItems(26)
         places = {SIMULATION: "Simulation", VIRTUAL: "Virtual hardware"}
         self.robot = PortChooser("Where the robot is", places, robots.choose)
         self.robot.show_choice(robots.chosen)
@@ -66,13 +71,20 @@ class Toolbar(QToolBar):
         self._show_choices()
         self._show_status()
 
+    def _choose_scene(self, name: str) -> None:
+        if name == _GALLERY:
+            self._show_choices()
+            self.gallery_asked.emit()
+        else:
+            self._bench.open(TrialSpec(name))
+
     def _choose_controller(self, name: str) -> None:
         self._bench.choose_controller(name)
         self._show_choices()  # A file becomes the choice only once it has loaded.
 
     def _show_choices(self) -> None:
         scene, controller = self._bench.scene, self._bench.controller
-        self.scene.offer(self._bench.scene_titles, self._bench.spec.scene)
+        self.scene.offer(self._bench.scene_titles | {_GALLERY: "Gallery…"}, self._bench.spec.scene)
         if is_controller_file(controller.name):
             self._files[controller.name] = controller.title
         own = {name: each.title or each.__name__ for name, each in scene.controllers.items()}

@@ -88,12 +88,17 @@ class Viewport(QWidget):
     def invalidate(self) -> None:
         self._stale = True
 
+    def is_lively(self, newest: Run) -> bool:
+        """Whether the view has been worked, or something in it has clearly moved."""
+        if self.stage is None or self.problem:
+            return False
+        return self.stage.has_moved(newest) or self._stale
+
     def refresh(self, recent: Run | None) -> None:
         if self.stage is None or self.problem:
             return
         moved = recent is not None and recent.rows > 0 and self.stage.show(recent)
-        following = self.stage.camera.trackbodyid > 0
-        if moved or following or self._stale:
+        if moved or self._stale or not self.stage.camera_at_rest:
             try:
                 self._render(self.stage)
             except Fault as error:
@@ -163,6 +168,7 @@ class Viewport(QWidget):
             self._mouse = event.position()
             picked = self.stage.pick(*self._under_mouse())
             self.stage.follow(picked.body if picked else 0)
+            self.invalidate()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.stage:

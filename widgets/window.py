@@ -30,9 +30,11 @@ from widgets.tools import Tools
 from widgets.workbench import Workbench
 
 if TYPE_CHECKING:
+    from widgets.gallery import Gallery
     from widgets.panels import Panels
 
-_FRAME_MS = 16
+_FRAME_MS, _CALM_FRAME_MS = 16, 100
+_ATTENTIVE_SECONDS = 1.0
 _LAYOUT_VERSION = 1
 
 
@@ -54,8 +56,10 @@ class Window(QMainWindow):
         self.display = Display(bench, self.background)
         self.robots = RobotChoice(bench, self.background)
         self.toolbar, self.status_bar = Toolbar(bench, self.robots, self.command), StatusBar(folder)
+        self.toolbar.gallery_asked.connect(self.show_gallery)
         self.docks = {title.lower(): Dock(title) for title in DOCK_TITLES}
         self.tools, self.serving = Tools(self), Serving(bench)
+        self.gallery: Gallery | None = None
         self.commands: dict[str, Callable[[], None]] = {
             "stop": bench.stop,
             "trial": bench.start_trial,
@@ -91,6 +95,8 @@ class Window(QMainWindow):
         self.commands[name]()
         if name != "help":
             self.panels.help.hide()
+        if self.gallery:
+            self.gallery.hide()
 
     def open_file(self, path: Path) -> None:
         """A run or log to review, a saved trial, a controller or a robot."""
@@ -107,6 +113,12 @@ class Window(QMainWindow):
                 self.bench.failed.emit(str(error))
         else:
             self.display.review(path)
+
+    def show_gallery(self) -> None:
+        from widgets.gallery import Gallery
+
+        self.gallery = self.gallery or Gallery(self, self.toolbar, self.bench, self.background)
+        self.gallery.show()
 
     def set_theme(self, name: str) -> None:
         theme.apply(theme.THEMES[name])
@@ -131,6 +143,8 @@ class Window(QMainWindow):
             return
         self._timer.stop()
         self.serving.stop()
+        if self.gallery:
+            self.gallery.hide()
         self.bench.close()
         self.tools.close()
         self.background.close()
@@ -160,30 +174,48 @@ class Window(QMainWindow):
 
     def _frame(self) -> None:
         viewport = self.display.viewport
-        if self._start_up and viewport.has_painted:
+        if self._start_up and (viewport.has_painted or self.gallery):
             self._start_up.pop(0)()
         if not self._ready:
             self.display.refresh()
             return
         inputs = self.panels.inputs
-        inputs.enabled = not self.display.reviewing
+        self.display.covered = bool(self.gallery and self.gallery.isVisible())
+        inputs.enabled = not (self.display.reviewing or self.display.covered)
         inputs.poll()
         self.bench.pump()
         self.serving.pump()
         self.background.pump()
         if recent := self.display.refresh():
             self.panels.refresh(recent)
+        self._set_pace(calm=self._is_calm())
         if time.monotonic() - self._status_at > 1:
             self._status_at = time.monotonic()
             running = self.bench.status.mode not in (Mode.DISCONNECTED, Mode.PAUSED)
             live = self.bench.session.recent(10) if running else None
             self.status_bar.refresh(live, viewport, inputs.gamepad_name)
 
+    def _is_calm(self) -> bool:
+        """Nothing moves, nobody has touched anything, and nothing needs polling."""
+        panels, dashboard = self.panels, self.serving.dashboard
+        polled = (
+            panels.inputs.gamepad_name or panels.webcams.running or (dashboard and dashboard.pages)
+        )
+        touched = time.monotonic() - panels.inputs.keyboard.touched_at < _ATTENTIVE_SECONDS
+        waiting = self._start_up or self.bench.status.preparing or panels.inputs.keyboard.held
+        return self.display.is_calm and not (polled or touched or waiting)
+
+    def _set_pace(self, calm: bool) -> None:
+        interval = _CALM_FRAME_MS if calm else _FRAME_MS
+        if self._timer.interval() != interval:
+            self._timer.setInterval(interval)
+
     def _add_panels(self) -> None:
         from widgets.panels import Panels
 
         self.bench.reset()
         self.panels, self._ready = Panels(self), True
+        self.panels.inputs.keyboard.woken.connect(lambda: self._set_pace(calm=False))
         if self._to_review:
             self.display.review(self._to_review)
         if self.preferences.problem:

@@ -19,7 +19,8 @@ from studio.rendering.shapes import add_backdrop, add_shape, ground_bounds, outl
 _MAX_GEOMS = 10_000
 _FLAG = mujoco.mjtRndFlag
 _PUSH_COLOUR = (1.0, 0.3, 0.35, 1.0)
-_STILL = 1e-3  # Radians or metres; a smaller change would not move a pixel.
+_UNSEEN_SHARE = 1e-3  # Of the picture's height: less than a pixel.
+_TREMBLE_SHARE = 0.012
 _OVERVIEW_MARGIN = 1.45
 
 
@@ -47,7 +48,8 @@ class Stage:
         self._overview: Camera | None = None
         self._aspect = 4 / 3
         self._shapes: list[Line | Ellipsoid] = []
-        self._shown = np.empty(0)
+        self._shown: tuple[Array, Array] = np.empty(0), np.empty(0)
+        self._resting: Array = np.empty(0)
         self._geoms = mujoco.MjvScene(model, _MAX_GEOMS)
         self._options = mujoco.MjvOption()
         self._context: Any = None
@@ -61,17 +63,26 @@ class Stage:
         """Take the pose of the last row. False if the picture would be the same."""
         if self._is_of_another_robot(recent):
             return False
-        if "sim/qpos" in recent and recent["sim/qpos"].shape[1] == self.model.nq:
-            self.data.qpos[:] = recent["sim/qpos"][-1]
-        elif self.scene and "state/position" in recent:
-            self.scene.pose(self.model, self.data, recent["state/position"][-1])
-        self._shapes = list(self.scene.draw(recent)) if self.scene else []
-        looks = np.concatenate([self.data.qpos, *map(outline, self._shapes)])
-        if looks.shape == self._shown.shape and np.all(np.abs(looks - self._shown) < _STILL):
-            return False
-        self._shown = looks
+        bodies = self._place_bodies(recent)
         self._update_poses()
+        self._shapes = list(self.scene.draw(recent)) if self.scene else []
+        shapes = np.concatenate([[], *map(outline, self._shapes)])
+        if not (self._differ(bodies, self._shown[0]) or self._differ(shapes, self._shown[1])):
+            return False
+        self._shown = bodies, shapes
         return True
+
+    def has_moved(self, newest: Run) -> bool:
+        """Whether a body has, by more than a tremble, since this was last true.
+
+        It needs one row, and far less work than `show`.
+        """
+        if self._is_of_another_robot(newest):
+            return False
+        bodies = self._place_bodies(newest)
+        if moved := self._differ(bodies, self._resting, _TREMBLE_SHARE):
+            self._resting = bodies
+        return moved
 
     @property
     def pose(self) -> Pose:
@@ -85,7 +96,11 @@ class Stage:
     def camera_at_rest(self) -> bool:
         """A camera that follows a body takes a few pictures to catch up with it."""
         body = self.camera.trackbodyid
-        return body <= 0 or math.dist(self.camera.lookat, self.data.subtree_com[body]) < _STILL
+        return body <= 0 or not self._differ(self.camera.lookat, self.data.subtree_com[body])
+
+    def catch_up(self) -> None:
+        if (body := self.camera.trackbodyid) > 0:
+            self.camera.lookat[:] = self.data.subtree_com[body]
 
     def look_through(self, camera: Camera | None) -> None:
         mujoco.mjv_defaultFreeCamera(self.model, self.camera)
@@ -202,6 +217,20 @@ class Stage:
         if self._context:
             self._context.free()
         self._context = self._context_key = None
+
+    def _place_bodies(self, recent: Run) -> Array:
+        """Returns where each geom is and where its axes end, in metres."""
+        model, data = self.model, self.data
+        if "sim/qpos" in recent and recent["sim/qpos"].shape[1] == model.nq:
+            data.qpos[:] = recent["sim/qpos"][-1]
+        elif self.scene and "state/position" in recent:
+            self.scene.pose(model, data, recent["state/position"][-1])
+        mujoco.mj_kinematics(model, data)
+        return np.hstack([data.geom_xpos, data.geom_xmat * model.geom_rbound[:, None]])
+
+    def _differ(self, now: Array, shown: Array, share: float = _UNSEEN_SHARE) -> bool:
+        metres = share * self._span_at(self.camera.distance)
+        return now.shape != shown.shape or not np.all(np.abs(now - shown) < metres)
 
     def _is_of_another_robot(self, recent: Run) -> bool:
         """Live rows are, for a moment after a change of scene."""

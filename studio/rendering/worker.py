@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from recordings.children import claim_standard_streams, python_command
 from recordings.errors import Fault, StudioError
 
 _PROVIDERS = ("egl", "glfw", "osmesa") if sys.platform == "linux" else ("on",)
@@ -57,7 +58,7 @@ class Worker:
 
     def _start(self, provider: str) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", self._module],
+            python_command(self._module),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -71,8 +72,7 @@ def serve(answer: Callable[[Any], object], blame: Callable[[Any, str], str]) -> 
 
     from studio.runtime.user_code import explain
 
-    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A scene's print() must not land among the pictures.
+    requests, answers = claim_standard_streams()
     context = mujoco.GLContext(16, 16)
     context.make_current()
     with contextlib.suppress(EOFError):

@@ -124,12 +124,13 @@ class Bench:
         try:
             self._adopt(spec)
         except StudioError as error:
+            self._tell("controller_changed")  # A chooser goes back to what is still open.
             self._tell("failed", str(error))
+            return
         self.link = self.leader = None
-        self._tell("scene_changed")
-        self._tell("model_changed")
-        self._tell("controller_changed")
-        self.reset()
+        self._send_reset()  # First, so that the control process builds while the panels do.
+        for change in ("scene_changed", "went_live", "model_changed", "controller_changed"):
+            self._tell(change)
 
     def choose_controller(self, name: str) -> None:
         """A user's file is read again, in the control process, where it cannot harm the window."""
@@ -171,11 +172,8 @@ class Bench:
             self.reset()
 
     def reset(self) -> None:
-        self.attempts_left = 0
         self._tell("went_live")
-        self.session.send(m.Reset(self.spec, self.link, self.leader))
-        if self._wanted_file:
-            self.choose_controller(self._wanted_file)
+        self._send_reset()
 
     def start_trial(self) -> None:
         if self._may_begin():
@@ -257,6 +255,12 @@ class Bench:
     def _tell(self, change: Change, *details: object) -> None:
         for observer in list(self.observers):
             observer(change, *details)
+
+    def _send_reset(self) -> None:
+        self.attempts_left = 0
+        self.session.send(m.Reset(self.spec, self.link, self.leader))
+        if self._wanted_file:
+            self.choose_controller(self._wanted_file)
 
     def _adopt(self, spec: TrialSpec) -> None:
         scene_class = find_scene(spec.scene)

@@ -21,7 +21,9 @@ def window_in_a_trial(home, *arguments, variables=None):
     """Yields the window's process, the control process, and the journal of the running trial."""
     environment = os.environ | (variables or {})
     known = set(home.glob("runs/*.journal"))
-    with subprocess.Popen([STUDIO, "gui", *map(str, arguments)], env=environment) as process:
+    with subprocess.Popen(
+        [STUDIO, "gui", *map(str, arguments or ["pendubot"])], env=environment
+    ) as process:
         try:
             window = psutil.Process(process.pid)
             control = control_process(process.pid)
@@ -63,7 +65,7 @@ def test_a_kill_loses_at_most_a_second(cli, home, victim, after, by_next_start):
             assert not is_gone(window.pid)
 
     if by_next_start:
-        with subprocess.Popen([STUDIO, "gui"]) as restarted:
+        with subprocess.Popen([STUDIO, "gui", "pendubot"]) as restarted:
             wait_until(lambda: not journal.exists())
             restarted.terminate()
     else:

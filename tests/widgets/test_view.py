@@ -6,6 +6,7 @@ from recordings.curves import envelope
 from studio.contracts.spec import TrialSpec
 from studio.rendering.quality import QualityGovernor
 from studio.runtime.messages import Mode
+from tests.support import FIXTURES
 
 
 def test_the_mouse_orbits_pans_and_zooms(user):
@@ -122,3 +123,31 @@ def test_a_run_saved_after_a_change_of_scene_is_not_scored_under_the_new_one(use
     user.until(lambda: user.results and user.window.panels.runs.current)
     assert user.bench.result is None
     assert user.window.panels.score.total.text() == "No score"
+
+
+def test_a_still_scene_is_seldom_drawn_or_plotted_until_it_is_driven(user, monkeypatch):
+    display, plotted = user.window.display, []
+    user.until(lambda: display.is_calm)
+    monkeypatch.setattr(display.plots, "show_live", plotted.append)
+    frames = display.viewport.frames
+    user.until(lambda: len(plotted) == 2)
+    assert plotted[1]["time"][-1] - plotted[0]["time"][-1] > 0.5
+    assert display.viewport.frames == frames
+    user.xdotool("keydown", "d")
+    user.until(lambda: display.viewport.frames > frames + 5 and not display.is_calm)
+
+
+def test_captions_are_shown_live_and_for_the_moment_of_a_replay(launch):
+    user = launch(TrialSpec(str(FIXTURES / "captioned.py"), duration=0.5))
+    display = user.window.display
+    user.until(lambda: display.overlay.captions.text().startswith("Phase: <b>swing</b>\nAt "))
+    user.press("Return")
+    user.until(lambda: user.results and not user.bench.busy)
+    display.review(user.results[0].file)
+    user.until(lambda: display.reviewing)
+    display.timeline.seek(0.2)
+    user.until(lambda: display.overlay.captions.text().endswith("At 0.20 s"))
+    display.viewport.stage.scene.captions = lambda recent: 1 / 0
+    user.until(lambda: "captions failed: ZeroDivisionError" in display.overlay.captions.text())
+    user.bench.open(TrialSpec("pendubot"))
+    user.until(display.overlay.captions.isHidden)

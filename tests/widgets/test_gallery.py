@@ -1,0 +1,67 @@
+import os
+
+import pytest
+from PySide6.QtCore import QTimer
+
+from studio.rendering import portraits
+from studio.runtime import registry
+from widgets.command import open_window
+from widgets.gallery import NAME, PICTURE, WORDS
+from widgets.window import Window
+
+
+@pytest.fixture
+def few_scenes(monkeypatch):
+    names = registry.names
+    few = ["absent", "pendubot", "so101"]
+    monkeypatch.setattr(registry, "names", lambda kind: few if kind == "scene" else names(kind))
+
+
+def test_it_draws_each_scene_once_and_a_card_opens_its_scene(few_scenes, user, home):
+    user.press("ctrl+g")
+    user.until(lambda: user.window.gallery)
+    cards = user.window.gallery.cards
+    user.until(lambda: all(card.data(WORDS) for card in cards.all), seconds=120)
+    broken, pendubot, arm = cards.all
+    assert "absent" in broken.data(WORDS) and broken.data(PICTURE).isNull()
+    assert (arm.text(), arm.data(WORDS)[:7]) == ("SO-101", "Pick up")
+    assert arm.data(PICTURE).width() == portraits.SIZE[0]
+    assert arm.data(PICTURE) != pendubot.data(PICTURE)
+    user.press("Right", "Return")
+    user.until(lambda: user.bench.scene.name == "so101")
+    assert user.window.gallery.isHidden() and user.bench.seed == 0
+
+    user.window.show_gallery()
+    assert cards.currentItem().data(NAME) == "so101" and cards.currentItem().data(WORDS)
+    assert len(list(home.glob("cache/portraits/*.png"))) == 2
+    user.click(cards, 0.1, 0.1)
+    user.until(lambda: "absent" in user.message)
+    assert user.bench.scene.name == "so101" and user.window.toolbar.scene.currentText() == "SO-101"
+
+
+def test_a_picture_is_made_again_when_its_scenes_files_change(tmp_path, monkeypatch):
+    (module := tmp_path / "someones_scene.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(portraits, "_scene_modules", lambda: {"theirs": "someones_scene"})
+    sitting = portraits.Sitting("theirs", (0, 0, 0))
+    before = sitting.file
+    assert sitting.file == before
+    os.utime(module, (0, 4e9))
+    assert sitting.file != before
+
+
+def test_only_a_first_launch_with_no_scene_named_shows_it(qapp, monkeypatch):
+    shown = []
+
+    def look_and_close():
+        (window,) = [w for w in qapp.topLevelWidgets() if isinstance(w, Window) and w.isVisible()]
+        shown.append(bool(window.gallery and window.gallery.isVisible()))
+        window.close()
+        QTimer.singleShot(0, window.deleteLater)
+
+    monkeypatch.setattr(type(qapp), "exec", lambda _: look_and_close())
+    monkeypatch.setattr("widgets.command.signal.signal", lambda *_: None)
+    monkeypatch.setattr("widgets.command.gc.freeze", lambda: None)
+    open_window(None)
+    open_window(None)
+    assert shown == [True, False]

@@ -1,0 +1,27 @@
+"""How often to redraw: briskly for a while after a change, and otherwise seldom."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass
+class Cadence:
+    """All in seconds. `memory` is how long it stays brisk after a `stir`."""
+
+    brisk: float
+    slow: float
+    memory: float
+    _stirred_at: float = -math.inf
+    _done_at: float = -math.inf
+
+    def stir(self, now: float) -> None:
+        self._stirred_at = now
+
+    def is_stirred(self, now: float) -> bool:
+        return now - self._stirred_at < self.memory
+
+    def is_due(self, now: float) -> bool:
+        """If so, it counts as done."""
+        due = now - self._done_at >= (self.brisk if self.is_stirred(now) else self.slow)
+        self._done_at = now if due else self._done_at
+        return due
