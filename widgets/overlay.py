@@ -23,6 +23,7 @@ _STOP_WORDS = {
     "confirmed": "Stopped, and every motor has confirmed it.",
     "unconfirmed": "",
 }
+_STANDING = "Stopped. The robot only keeps its balance, until you clear the stop."
 
 
 class Card(QFrame):
@@ -124,15 +125,15 @@ class Overlay:
         self.source.setText((self._reviewing or bench.source).upper())
         set_tone(self.source, "warning" if status.hardware and not self._reviewing else "")
         stop = report.stop if report else ""
-        self.stop_text.setText(
-            report.stop_problem if report and report.stop_problem else _STOP_WORDS[stop]
-        )
+        balancing = report.balancing if report else bench.scene.robot.balance is not None
+        words = _STANDING if balancing else _STOP_WORDS[stop]
+        self.stop_text.setText(report.stop_problem if report and report.stop_problem else words)
         if self._reviewing:
             state, tone = "REPLAY", "warning"
         elif status.mode == Mode.RECORDING:
             state, tone = "● REC" + (" TRIAL" if status.run == "trial" else ""), "danger"
         elif status.mode == Mode.LIMP and report and report.powered:
-            state, tone = "HOLDING", "warning"
+            state, tone = "STANDING" if balancing else "HOLDING", "warning"
         elif status.mode == Mode.DISCONNECTED and (status.preparing or not self._has_started):
             state, tone = "STARTING", ""
         else:
@@ -156,6 +157,10 @@ class Overlay:
         bench, status = self._bench, self._bench.status
         if self._reviewing or status.mode == Mode.STOPPED:
             return ""
+        if status.mode == Mode.LIMP and bench.news and bench.news.report.balancing:
+            return "It keeps its balance. Press Arm to drive it."
+        if status.mode == Mode.LIMP and bench.scene.robot.balance:
+            return "Hold the robot upright on its feet, press Arm, and let go once it stands."
         if status.mode == Mode.LIMP:
             return "Move the robot by hand. If the picture follows it, press Arm."
         if status.mode == Mode.DISCONNECTED:

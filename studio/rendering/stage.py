@@ -13,6 +13,7 @@ from recordings.run import Array, Run
 from studio.contracts.backend import Push
 from studio.contracts.drawing import Camera, Ellipsoid, Line
 from studio.contracts.scene import Scene
+from studio.rendering.posing import pose_as_in
 from studio.rendering.quality import Quality
 from studio.rendering.shapes import add_backdrop, add_shape, ground_bounds, outline
 
@@ -219,14 +220,12 @@ class Stage:
         self._context = self._context_key = None
 
     def _place_bodies(self, recent: Run) -> Array:
-        """Returns where each geom is and where its axes end, in metres."""
+        """Returns where each body and geom is, and each geom's axes, all in metres."""
         model, data = self.model, self.data
-        if "sim/qpos" in recent and recent["sim/qpos"].shape[1] == model.nq:
-            data.qpos[:] = recent["sim/qpos"][-1]
-        elif self.scene and "state/position" in recent:
-            self.scene.pose(model, data, recent["state/position"][-1])
+        pose_as_in(recent, -1, self.scene, model, data)
         mujoco.mj_kinematics(model, data)
-        return np.hstack([data.geom_xpos, data.geom_xmat * model.geom_rbound[:, None]])
+        axes = data.geom_xmat * model.geom_rbound[:, None]
+        return np.concatenate([data.xpos, data.geom_xpos, axes], axis=None)
 
     def _differ(self, now: Array, shown: Array, share: float = _UNSEEN_SHARE) -> bool:
         metres = share * self._span_at(self.camera.distance)
@@ -250,6 +249,7 @@ class Stage:
             mujoco.mj_kinematics,
             mujoco.mj_comPos,
             mujoco.mj_camlight,
+            mujoco.mj_flex,
             mujoco.mj_tendon,
         ):
             update(self.model, self.data)
