@@ -12,6 +12,7 @@ from studio.rendering import live_worker
 from studio.rendering.live_worker import Frame
 from studio.rendering.stage import Stage
 from studio.rendering.worker import Worker
+from studio.runtime.user_code import explain
 
 _HEIGHTS, _ASPECTS, _MOST_PIXELS = (120, 720), (0.75, 2.6), 520_000
 
@@ -48,17 +49,21 @@ class Pictures:
         self._next.zoom = min(max(self._next.zoom + move.zoom, -4.0), 4.0)
 
     def refresh(self, recent: Run, views: Sequence[View]) -> None:
-        drawing, stage, at_rest = self._drawing, self._stage, True
+        drawing, stage = self._drawing, self._stage
         if self.problem or stage is None or (drawing and not drawing.done()):
             return
         self._drawing = None
         try:
             at_rest = drawing.result() if drawing else True
-        except StudioError as error:
-            self.problem = f"There is no picture. {error}"
+            moved = stage.show(recent)
+        except Exception as error:  # A scene's `draw` too, which must not cost the page the robot.
+            cause = (
+                error if isinstance(error, StudioError) else f"Drawing failed: {explain(error)}."
+            )
+            self.problem = f"There is no picture. {cause}"
             return
         size = _fitting(views)
-        if stage.show(recent) or not at_rest or size != self._size or self._next != Frame():
+        if moved or not at_rest or size != self._size or self._next != Frame():
             frame, self._next = self._next, Frame()
             frame.pose, frame.size, self._size = stage.pose, size, size
             self._drawing = self._thread.submit(self._draw, frame)

@@ -108,7 +108,7 @@ function showState() {
 
   const halted = mode === "stopped" || mode === "limp" || state.stop_problem;
   const why = mode === "limp" ? "The robot is not armed. Arm it at the desk."
-    : hardware ? "Stopped. Clear the stop and arm the robot at the desk." : "Stopped. Nothing is driven until the stop is cleared.";
+    : hardware ? "Stopped. Clear the stop and arm the robot at the desk." : "Stopped. It takes no orders until the stop is cleared.";
   $("#stopped").hidden = !halted;
   setText($("#stopped p"), state.stop_problem || why);
   $("#stopped button").hidden = hardware || !mine;

@@ -1,0 +1,243 @@
+"""What the soak does to a window. An action that takes time yields the seconds to wait.
+
+Choosers are worked even while disabled: a click can land before a run's status has arrived.
+"""
+
+import os
+import signal
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+
+from recordings.exporters import FORMATS
+from studio.dashboard import requests
+from studio.dashboard.access import Access
+from studio.home import home
+from studio.runtime import registry
+from studio.runtime.messages import Mode
+from studio.teleop.bindings import COLLECTING, REPLAYING
+from tests.pages import Page
+from tests.widgets.conftest import VirtualPad
+from widgets import theme
+from widgets.export_dialog import ExportDialog
+from widgets.robot_choice import SIMULATION, VIRTUAL
+from widgets.tools import TOOLS
+
+WEIGHTS = {
+    "switch_scene": 6,
+    "switch_robot": 4,
+    "rehearse": 3,
+    "switch_controller": 6,
+    "change_setting": 6,
+    "trial": 9,
+    "record": 9,
+    "attempts": 1,
+    "reset": 4,
+    "pause": 2,
+    "stop": 3,
+    "clear_and_arm": 10,
+    "drive": 6,
+    "take_or_trim": 5,
+    "unplug_robot": 2,
+    "plug_gamepad": 2,
+    "kill_control": 1,
+    "replay": 4,
+    "export": 3,
+    "use_dashboard": 3,
+    "open_tool": 2,
+    "rearrange": 3,
+}
+
+
+class Actions:
+    def __init__(self, window, draw):
+        self.window, self.bench, self.draw = window, window.bench, draw
+        self.pad = self.page = None
+
+    def switch_scene(self):
+        self._choose(self.window.toolbar.scene, registry.names("scene"))
+
+    def switch_robot(self):
+        self.window.robots.choose(self.draw.choice([SIMULATION, VIRTUAL, VIRTUAL]))
+
+    def rehearse(self):
+        """A run on virtual hardware, which single actions would seldom get as far as."""
+        self._choose(self.window.toolbar.scene, ["pendubot", "so101"])
+        self.window.robots.choose(VIRTUAL)
+        while not (self.bench.link and self.bench.news) and self.window.robots.chosen == VIRTUAL:
+            if not self.bench.session.pid:
+                return
+            yield 0.1
+        yield from self.clear_and_arm()
+        yield 0.3
+        self.window.command(self.draw.choice(["trial", "record"]))
+        if self.draw.random() < 0.4:
+            yield 0.7
+            self.unplug_robot()
+
+    def switch_controller(self):
+        self._choose(self.window.toolbar.controller, list(self.bench.scene.controllers))
+
+    def change_setting(self):
+        panels = self.window.panels
+        editors = [*panels.scene.form.editors.values(), *panels.controller.form.editors.values()]
+        if editors := [each for each in editors if each.isEnabled()]:
+            editor = self.draw.choice(editors)
+            if editor.slider:
+                editor.slider.setValue(self.draw.randint(0, editor.slider.maximum()))
+            elif editor.parameter.kind == "bool":
+                editor.field.click()
+            elif editor.parameter.choices:
+                self._choose(editor.field, editor.parameter.choices)
+
+    def trial(self):
+        yield from self._usually_ready()
+        self._press("Return")
+
+    def record(self):
+        yield from self._usually_ready()
+        self.window.toolbar.record.click()
+
+    def attempts(self):
+        self.window.panels.score.attempts.click()
+
+    def reset(self):
+        self.window.toolbar.reset.click()
+
+    def pause(self):
+        self._press("Space")
+
+    def stop(self):
+        self._press("Esc")
+
+    def clear_and_arm(self):
+        self.window.display.overlay.clear_stop.click()
+        yield 0.1
+        self.window.toolbar.arm.click()
+
+    def drive(self):
+        if keys := [key for axis in self.bench.scene.axes for key in axis.negative + axis.positive]:
+            key = _key(self.draw.choice(keys))
+            QTest.keyPress(self.window, key)
+            yield self.draw.uniform(0, 0.6)
+            QTest.keyRelease(self.window, key)
+
+    def take_or_trim(self):
+        self._press(self.draw.choice([*COLLECTING, *REPLAYING]).key)
+
+    def unplug_robot(self):
+        if self.window.robots.virtual:
+            self.window.robots.virtual.close()
+
+    def plug_gamepad(self):
+        if self.pad:
+            self.pad = self.pad.unplug()
+        elif self.window.panels.inputs._gamepad:
+            self.pad = VirtualPad()
+            self.pad.plug()
+            self.pad.move("leftx", self.draw.uniform(-1, 1))
+
+    def kill_control(self):
+        if pid := self.bench.session.pid:
+            os.kill(pid, signal.SIGKILL)
+
+    def replay(self):
+        if runs := self._runs():
+            self.window.display.review(
+                *self.draw.sample(runs, min(self.draw.choice([1, 1, 2]), len(runs)))
+            )
+
+    def export(self):
+        """It is left running, until the next export or the window's end."""
+        for dialog in self.window.findChildren(ExportDialog):
+            dialog.close()
+        if runs := self._runs():
+            dialog = ExportDialog(self.window, [self.draw.choice(runs)])
+            dialog.show()
+            dialog.out.setText(str(home() / "exports" / str(self.draw.getrandbits(32))))
+            self._choose(dialog.format, list(FORMATS))
+            self._choose(dialog.picture_size, ["84x84"])
+            while dialog.task_bar.busy:
+                yield 0.1
+            dialog.export_button.click()
+            self.window.activateWindow()
+
+    def use_dashboard(self):
+        serving = self.window.serving
+        if not serving.dashboard:
+            serving.start(Access(0))
+            self.page = Page(serving.dashboard.access.port)
+            self.page.send("view", width=160, height=120, plots=["state/position"])
+        elif self.draw.random() < 0.5:
+            self.page.send("command", name=self.draw.choice(requests.COMMANDS))
+        else:
+            serving.stop()
+            self.page = self.page.close()
+
+    def open_tool(self):
+        tool = self.window.tools.open(self.draw.choice(list(TOOLS)))
+        yield 0.3
+        tool.close()
+        self.window.activateWindow()
+
+    def rearrange(self):
+        window, draw = self.window, self.draw
+        draw.choice(
+            [
+                window.show_gallery,
+                window.reset_layout,
+                lambda: window.command("help"),
+                lambda: window.set_theme(draw.choice(list(theme.THEMES))),
+                lambda: window.resize(draw.randint(1000, 1400), draw.randint(600, 900)),
+                lambda: draw.choice(list(window.docks.values())).raise_(),
+            ]
+        )()
+
+    def come_back_to_life(self):
+        """Whatever came before, a scene opens, records and saves. If not, that is a hang."""
+        bench = self.bench
+        yield 0.5  # For a page's last order.
+        self.window.toolbar.scene.activated.emit(self.window.toolbar.scene.findData("pendulum"))
+        self.window.display.overlay.clear_stop.click()
+        while bench.status.mode != Mode.LIVE or bench.status.preparing or bench.busy:
+            if bench.status.mode == Mode.STOPPED:
+                bench.clear_stop()
+            elif bench.status.mode == Mode.DISCONNECTED and not bench.session.pid:
+                bench.reset()
+            yield 0.1
+        while bench.status.hardware or not bench.recent(0):
+            yield 0.1
+        self.window.command("record")
+        while not bench.status.run:
+            yield 0.1
+        self.window.command("record")
+        while not bench.result:
+            yield 0.1
+
+    def close(self):
+        self.window.close()
+        if self.page:
+            self.page.close()
+
+    def _usually_ready(self):
+        """Or most of the walk would be spent on a robot that is stopped or gone."""
+        if self.draw.random() < 0.75:
+            if self.bench.status.mode == Mode.DISCONNECTED and not self.bench.status.preparing:
+                self.reset()
+            yield from self.clear_and_arm()
+            yield 0.2
+
+    def _runs(self):
+        return sorted(self.bench.session.folder.glob("*.h5"))[-8:]
+
+    def _choose(self, chooser, values):
+        chooser.setCurrentIndex(index := chooser.findData(self.draw.choice(values)))
+        chooser.activated.emit(index)
+
+    def _press(self, name):
+        QTest.keyClick(self.window, _key(name))
+
+
+def _key(name):
+    return Qt.Key(QKeySequence(name)[0].key())
