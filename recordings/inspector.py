@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from recordings.children import python_command
 from recordings.errors import BadInput, StudioError
 
 T = TypeVar("T")
@@ -78,12 +79,11 @@ class Inspector:
 
 def _start() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        [sys.executable, "-c", f"import {__name__} as worker; worker.serve()"],
+        python_command("recordings.inspector"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        # A folder called `recordings` in the working directory must stay off the path.
-        env=os.environ | {"PYTHONSAFEPATH": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
 
 
@@ -105,3 +105,7 @@ def serve() -> None:
                 answer = error
             pickle.dump(answer, sys.stdout.buffer)
             sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    serve()

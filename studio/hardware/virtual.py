@@ -2,9 +2,9 @@
 
 import contextlib
 import subprocess
-import sys
 from collections.abc import Sequence
 
+from recordings.children import python_command
 from recordings.errors import Fault
 from studio.contracts.spec import TrialSpec
 
@@ -12,7 +12,7 @@ from studio.contracts.spec import TrialSpec
 class VirtualRobot:
     def __init__(self, spec: TrialSpec, rig_file: str = "", faults: Sequence[str] = ()) -> None:
         """Waits until it is serving. `spec` must hold the scene's settings alone."""
-        command = [sys.executable, "-P", "-m", "studio.cli", "emulate", spec.scene]
+        command = python_command("studio.cli", "emulate", spec.scene)
         command += ["--until-input-ends", "--seed", str(spec.seed)]
         command += [f"--set={name}={value}" for name, value in spec.settings.items()]
         command += [f"--fault={fault}" for fault in faults] + [f"--rig={rig_file}"] * bool(rig_file)
