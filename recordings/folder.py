@@ -10,7 +10,7 @@ from pathlib import Path
 
 from recordings.errors import BadInput, Fault, StorageFault
 from recordings.files import plain_name, require_writable, taking_turns, try_lock
-from recordings.journal import read_journal
+from recordings.journal import MALFORMED, read_journal, unreadable
 from recordings.run import Run
 
 JOURNAL_SUFFIX = ".journal"
@@ -94,7 +94,10 @@ def convert_journal(journal: Path, amend: Callable[[Run], None], patience: float
             if not target.exists():
                 run = read_journal(file, str(journal))
                 amend(run)
-                write_run(target, run)
+                try:
+                    write_run(target, run)
+                except MALFORMED as error:
+                    raise unreadable(str(journal), f"cannot be a run file ({error})") from error
     except FileNotFoundError:
         return target if target.exists() else None  # Another studio got there first.
     except (OSError, StorageFault) as error:

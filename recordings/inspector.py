@@ -6,7 +6,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -75,6 +75,13 @@ class Inspector:
             with contextlib.suppress(OSError), self._worker:
                 self._worker.kill()
         self._worker = None
+
+
+def require_all_sound(paths: Iterable[Path]) -> None:
+    """For a command, which would otherwise die without a word on a damaged file."""
+    with Inspector() as inspector:
+        for path in paths:
+            inspector.require_sound(path)
 
 
 def _start() -> "subprocess.Popen[bytes]":

@@ -12,7 +12,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,10 +20,11 @@ import numpy as np
 
 from recordings.errors import BadInput, StorageFault
 from recordings.files import sync_folder, try_lock
-from recordings.run import Array, Channel, Event, Outcome, Run, RunInfo, column_slices, row_width
+from recordings.run import TIME, Array, Channel, Event, Outcome, Run, RunInfo, column_slices, row_width
 
 MAGIC = b"teleop-studio journal 1\n"
 HEADER, ATTACHMENT, ROWS, EVENT, END = b"H", b"A", b"R", b"E", b"Z"
+MALFORMED = (ValueError, LookupError, TypeError, OverflowError)
 _PREFIX = struct.Struct("<IIc")
 FLUSH_SECONDS = 0.1  # The most that a killed process loses.
 SYNC_SECONDS = 1.0  # The most that a power cut should lose.
@@ -120,11 +121,15 @@ def read_journal(file: IO[bytes], name: str) -> Run:
             for each in header["channels"]
         ]
         info = RunInfo(**header["info"])
-    except (StopIteration, ValueError, KeyError, TypeError):
-        raise BadInput(
-            f"{name} has no readable header, so it is damaged or from a newer Teleop Studio. "
-            "It was left as it is; upgrade, or move it out of the runs folder."
-        ) from None
+        for field, default in vars(RunInfo()).items():
+            _require(getattr(info, field), type(default))
+        for channel in channels:
+            for text in (channel.path, *channel.names, *channel.units):
+                _require(text, str)
+        if TIME not in channels or any(not 0 < len(c.names) == len(c.units) for c in channels):
+            raise ValueError
+    except (StopIteration, *MALFORMED):
+        raise unreadable(name, "has no readable header") from None
 
     width, columns = row_width(channels), column_slices(channels)
     blocks: list[tuple[int, int]] = []
@@ -139,19 +144,43 @@ def read_journal(file: IO[bytes], name: str) -> Run:
         return values
 
     run = Run(info, {channel.path: channel for channel in channels}, 0, read, "interrupted")
-    for kind, offset, payload in records:
+
+    def take(kind: bytes, offset: int, payload: bytes) -> None:
         if kind == ROWS:
+            if len(payload) % (8 * width):
+                raise ValueError
             blocks.append((offset, len(payload)))
             run.rows += len(payload) // (8 * width)
         elif kind == ATTACHMENT:
             path, _, content = payload.partition(b"\0")
             run.attachments[path.decode()] = content
         elif kind == EVENT:
-            run.events.append(Event(**json.loads(payload)))
+            run.events.append(event := Event(**json.loads(payload)))
+            for value, expected in zip(astuple(event), (float, str, dict), strict=True):
+                _require(value, expected)
         elif kind == END:
             end = json.loads(payload)
-            run.outcome, run.message = end["outcome"], end["message"]
+            run.outcome, run.message = _require(end["outcome"], str), _require(end["message"], str)
+
+    try:
+        for record in records:
+            take(*record)
+    except MALFORMED:
+        raise unreadable(name, "has a record that makes no sense") from None
     return run
+
+
+def unreadable(name: str, problem: str) -> BadInput:
+    return BadInput(
+        f"{name} {problem}, so it is damaged or from a newer Teleop Studio. "
+        "It was left as it is; upgrade, or move it out of the runs folder."
+    )
+
+
+def _require(value: Any, kind: type) -> Any:
+    if not isinstance(value, (int, float) if kind is float else kind):
+        raise TypeError
+    return value
 
 
 def _intact_records(file: IO[bytes]) -> Iterator[tuple[bytes, int, bytes]]:

@@ -25,8 +25,10 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Open a run in the window or, with no display or with --json, list its events."""
+    from recordings.inspector import require_all_sound
     from studio.runtime.playback import open_playback
 
+    require_all_sound([file])
     run, its_scene = open_playback(file, scene)
     if verify:
         _verify(file, run, scene, as_json)

@@ -144,7 +144,10 @@ def load_calibration(robot: str, bus: str) -> Calibration:
             numbers = each.zero, each.middle, each.homing_offset, each.id
             if each.direction not in (1, -1) or not all(map(math.isfinite, numbers)):
                 raise ValueError(f"{name} has an impossible direction or number")
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+            ends = [end for end in (each.low, each.high) if end is not None]
+            if ends and not (len(ends) == 2 and ends[0] < ends[1]):  # It would have no limits.
+                raise ValueError(f"{name} needs a low end below its high end")
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise damaged(_file(robot), error) from error
     return joints
 
