@@ -20,7 +20,17 @@ import numpy as np
 
 from recordings.errors import BadInput, StorageFault
 from recordings.files import sync_folder, try_lock
-from recordings.run import TIME, Array, Channel, Event, Outcome, Run, RunInfo, column_slices, row_width
+from recordings.run import (
+    TIME,
+    Array,
+    Channel,
+    Event,
+    Outcome,
+    Run,
+    RunInfo,
+    column_slices,
+    row_width,
+)
 
 MAGIC = b"teleop-studio journal 1\n"
 HEADER, ATTACHMENT, ROWS, EVENT, END = b"H", b"A", b"R", b"E", b"Z"

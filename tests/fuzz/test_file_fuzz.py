@@ -46,8 +46,8 @@ SHAPES = """<link name="pad"><collision><origin xyz="0 0 0.1"/><geometry><box si
 </geometry></collision><visual><geometry><cylinder radius="0.1" length="0.2"/></geometry>
 <material name="red"><color rgba="1 0 0 1"/></material></visual></link>
 <joint name="tilt" type="revolute"><parent link="base"/><child link="pad"/>
-<limit lower="-1" upper="1" effort="3" velocity="2"/><dynamics damping="0.1" friction="0.1"/></joint>
-</robot>"""
+<limit lower="-1" upper="1" effort="3" velocity="2"/><dynamics damping="0.1" friction="0.1"/>
+</joint></robot>"""
 MJCF = """<mujoco model="arm"><compiler angle="radian" meshdir="parts"/><option timestep="0.002"/>
 <default><joint damping="0.1"/></default><asset><mesh name="gone" file="gone.stl"/></asset>
 <worldbody><body name="a" pos="0 0 1"><joint name="j" axis="0 1 0" range="-1 1"/><geom size="0.1"/>
@@ -115,7 +115,10 @@ def test_journals_whose_records_pass_their_check(tmp_path):
     writer = loop.journal
     loop.end_run("completed")
     writer.wait()
-    sound = [(kind, payload) for kind, _, payload in journal._intact_records(io.BytesIO(path.read_bytes()))]
+    sound = [
+        (kind, payload)
+        for kind, _, payload in journal._intact_records(io.BytesIO(path.read_bytes()))
+    ]
     for chance in rounds(60):
         records, at = list(sound), chance.randrange(len(sound))
         kind, payload = records[at]
@@ -155,7 +158,8 @@ def test_robot_files(tmp_path, kind):
     sound = {
         "urdf": lab_arm_urdf().replace("</robot>", SHAPES),
         "xml": MJCF,
-        "xacro": segment + '<link name="b"/><xacro:segment name="a" parent="b" xyz="0 0 1"/></robot>',
+        "xacro": segment
+        + '<link name="b"/><xacro:segment name="a" parent="b" xyz="0 0 1"/></robot>',
     }[kind]
     for number, chance in enumerate([None, *rounds(20)]):
         damage = damaged_text if kind == "xacro" and number % 2 else damaged_xml

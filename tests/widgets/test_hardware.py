@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QLabel, QMessageBox
 
@@ -119,3 +120,24 @@ def test_the_wizard_calibrates_a_virtual_pendubot(launch):
     saved = load_calibration("virtual-pendubot", "cubemars")
     assert [each.direction for each in saved.values()] == [1, -1]
     user.until(lambda: abs(user.live("state/position") or 1) < 0.1)
+
+
+def test_the_virtual_duck_is_armed_walks_and_stands_through_a_stop(launch):
+    user = launch(TrialSpec("microduck"))
+    choose(user, "virtual")
+    user.until_mode(Mode.LIMP)
+    assert "imu" in [each.joint for each in user.bench.news.report.devices]
+    user.click(user.window.toolbar.arm)
+    user.until_mode(Mode.LIVE)
+    user.click(user.window.toolbar.trial)
+    user.until_mode(Mode.RECORDING)
+    user.pass_time(1.5)
+    user.press("Escape")
+    user.until(lambda: user.results and user.bench.news.report.balancing)
+    run = studio.read_run(user.results[0].file)
+    assert run.outcome == "stopped" and np.ptp(run["state/position"][:, 3]) > 0.1
+    user.click(user.window.display.overlay.clear_stop)
+    user.until_mode(Mode.LIMP)
+    user.click(user.window.toolbar.arm)
+    user.until_mode(Mode.LIVE)
+    assert not user.bench.news.report.balancing
