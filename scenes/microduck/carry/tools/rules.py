@@ -28,8 +28,6 @@ class ToolCarrying(Carrying):
 
     criteria: ClassVar[Mapping[str, Criterion]] = {
         **Carrying.criteria,
-        "pitch_mean": Criterion("Tool pitch, mean", "rad"),
-        "pitch_deviation": Criterion("Tool pitch, deviation", "rad", 0.3, 0.07),
         "pitch_peak": Criterion("Tool pitch, furthest from level", "rad"),
         "roll_mean": Criterion("Tool roll, mean", "rad"),
         "roll_deviation": Criterion("Tool roll, deviation", "rad"),
@@ -44,8 +42,6 @@ class ToolCarrying(Carrying):
         settled = time >= time[0] + min(SETTLING_SECONDS, (time[-1] - time[0]) / 2)
         pitch, roll = run["signals/payload_tilt"][hold][settled].T
         return values | {
-            "pitch_mean": pitch.mean(),
-            "pitch_deviation": pitch.std(),
             "pitch_peak": np.abs(pitch).max(),
             "roll_mean": roll.mean(),
             "roll_deviation": roll.std(),

@@ -23,8 +23,8 @@ _TRAININGS = {"residual": ResidualTraining}
 _RACKET_RULES = ToolCarrying(seconds=30, deviation=MANUAL_DEVIATION)
 
 
-def _mass(usual: float, most: float = 0.2) -> Parameter[float]:
-    return replace(ToolScene.mass, default=usual, unit="kg", range=(0.01, most))
+def _mass(usual: float) -> Parameter[float]:
+    return replace(ToolScene.mass, default=usual, range=(0.01, 0.2))
 
 
 class Clamp(ToolScene):
@@ -36,8 +36,8 @@ class Clamp(ToolScene):
     rules = (Carrying(seconds=30),)
     plots = {"signals/forward_speed": 0.3, "signals/pad_force": 10.0, "signals/grip_margin": 0.0}
     thickness = 2 * barbell.BAR_RADIUS
+    timestep = 0.0025
 
-    mass = _mass(0.3, 1.0)
     head = replace(ToolScene.head, default="raw")
     torque = replace(ToolScene.torque, default=0.96)
 
