@@ -1,9 +1,11 @@
 """The acrobot scene."""
 
+from scenes.acrobot.controllers import AcrobotIlqrTvlqr, AcrobotOptimal
 from scenes.pendubot import published
 from scenes.pendubot.boards import ACROBOT_BOARDS
 from scenes.pendubot.double_pendulum import DoublePendulum, limit_setting
 from scenes.pendubot.manual import Manual
+from scenes.pendubot.robustness import robustness_boards
 from scenes.pendubot.rules import rules_of_boards
 from studio.contracts.teleop import Axis
 
@@ -15,8 +17,9 @@ class Acrobot(DoublePendulum):
     title = "Acrobot"
     driven = 1
     boards = ACROBOT_BOARDS
-    controllers = {"manual": Manual}
+    controllers = {"optimal": AcrobotOptimal, "ilqr-tvlqr": AcrobotIlqrTvlqr, "manual": Manual}
     rules = rules_of_boards(ACROBOT_BOARDS, published.ACROBOT)
+    analyses = robustness_boards(controllers)
     axes = (Axis("elbow", "Elbow torque", ("A", "Left"), ("D", "Right"), "leftx"),)
 
     shoulder_limit = limit_setting("shoulder", driven=False)

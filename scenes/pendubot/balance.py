@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recordings.run import Array
+from scenes.pendubot.drive import Drive
 from scenes.pendubot.plant import UPRIGHT, Plant, wrap
 from studio.contracts.controller import Controller, Progress
 from studio.contracts.robot import State
@@ -30,6 +31,17 @@ def upright_regulator(
 
     a, b = discretise(*plant.linearise(UPRIGHT[None], np.zeros((1, 2))), tick)
     return lqr(a[0], b[0], np.diag(state_weights), np.diag(torque_weights))
+
+
+@functools.lru_cache(maxsize=16)
+def driven_regulator(
+    drive: Drive, period: float, state_weights: tuple[float, ...], effort: float
+) -> tuple[Array, Array]:
+    """Likewise with the strong motor alone: the gain is one row."""
+    from studio.control.lqr import discretise, lqr
+
+    a, b = discretise(*drive.plant.linearise(UPRIGHT[None], np.zeros((1, 2))), period)
+    return lqr(a[0], b[0][:, [drive.driven]], np.diag(state_weights), np.array([[effort]]))
 
 
 class CatchesAtTheTop(Controller):

@@ -15,6 +15,7 @@ from scenes.pendubot import identification
 from scenes.pendubot.boards import DEFAULT_BOARD, PENDUBOT_BOARDS, TICK, Board
 from scenes.pendubot.drive import Drive
 from scenes.pendubot.effects import DryFriction, ImperfectEncoders, ImperfectMotors
+from scenes.pendubot.plan import Problem
 from scenes.pendubot.plant import LINE_HEIGHT, Plant
 from scenes.pendubot.resets import RandomResets
 from studio.contracts.drawing import Camera, Line
@@ -36,6 +37,7 @@ _RIG = Rig(
     firmware="v1.1",
     emulated_settings={"realistic": False},
 )
+_USEFUL_TORQUE = 0.25  # N·m. A weaker passive motor cannot even overcome its friction.
 _TRAIL_SECONDS = 1.6
 _TRAIL_POINTS = 130
 
@@ -142,6 +144,13 @@ class DoublePendulum(Scene):
         strong, weak = limits.pop(self.driven), 0.0 if self.task.ideal else limits[0]
         drive = Drive(self.plant, self.driven, strong, weak)
         return drive.compensating() if self.passive_joint == "compensation" else drive
+
+    @property
+    def problem(self) -> Problem:
+        """What a swing-up is optimised for. Uptime has no formula for one, and borrows sim-v2's."""
+        board = self.boards["sim-v2"] if self.task.resets else self.task
+        drive = self.drive if self.drive.weak >= _USEFUL_TORQUE else self.drive.compensating()
+        return Problem.of(drive, board.rules)
 
     @property
     def robot(self) -> Robot:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from recordings.run import Array
 from scenes.pendubot.plant import Plant
 
@@ -40,21 +42,34 @@ class Drive:
         return (passive, driven) if self.driven else (driven, passive)
 
     def compensating(self) -> "Drive":
-        damping, dry = self._passive_friction
-        most = damping * _TOP_SPEED + dry * math.pi / 2
-        return replace(self, weak=min(self.weak, most), compensates=True)
+        return replace(self, weak=min(self.weak, self._most_friction), compensates=True)
 
     def compensation(self, speed: Any, maths: ModuleType = math) -> Any:
         """Most of the passive joint's friction at that speed, and never more than it."""
         damping, dry = self._passive_friction
-        most = damping * _TOP_SPEED + dry * math.pi / 2
-        share = min(self.weak / most, 1.0) if most else 0.0
-        return share * (damping * speed + dry * maths.atan(COMPENSATION_SHARPNESS * speed))
+        return self._share * (damping * speed + dry * maths.atan(COMPENSATION_SHARPNESS * speed))
+
+    def leftover_damping(self, speeds: Array, sharpness: float) -> Array:
+        """The slope of the passive joint's dry friction, less that of its compensation."""
+        slope, cancelled = (
+            k / (1 + (k * speeds) ** 2) for k in (sharpness, COMPENSATION_SHARPNESS)
+        )
+        return self._passive_friction[1] * np.maximum(slope - self._share * cancelled, 0.0)
 
     def restrict(self, action: list[float], velocity: Array) -> list[float]:
         """`action`, with the compensation for its passive part."""
         passive = self.compensation(float(velocity[1 - self.driven]))
         return [*self.pair(action[self.driven], min(max(passive, -self.weak), self.weak))]
+
+    @property
+    def _share(self) -> float:
+        """Of the compensation, what the weak motor's limit allows."""
+        return 1.0 if self.weak >= self._most_friction else self.weak / self._most_friction
+
+    @property
+    def _most_friction(self) -> float:
+        damping, dry = self._passive_friction
+        return damping * _TOP_SPEED + dry * math.pi / 2
 
     @property
     def _passive_friction(self) -> tuple[float, float]:

@@ -1,112 +1,97 @@
 """A plan optimised for the score, tracked by time-varying LQR and held by LQR."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from scenes.pendubot.balance import STATE_WEIGHTS, TORQUE_WEIGHTS, upright_regulator
-from scenes.pendubot.plan import Problem, find_plan
+from scenes.pendubot.balance import TORQUE_WEIGHTS
+from scenes.pendubot.boards import TICK
+from scenes.pendubot.observer import Observer
+from scenes.pendubot.plan import find_plan
 from scenes.pendubot.plant import wrap
-from studio.contracts.controller import Controller, Progress
+from scenes.pendubot.tracking import FollowsAPlan
+from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
-from studio.contracts.robot import Signal, State
+from studio.contracts.robot import State
 
-if TYPE_CHECKING:
-    from scenes.pendubot.scene import Pendubot
-
-_LOST_ANGLE = 1.3  # Radians off the plan at which tracking is given up.
-_SETTLING_DAMPING = 0.45, 0.15  # N·m·s/rad, to bring a fallen robot to rest.
-_REST_ANGLE, _REST_SPEED = 0.2, 0.4
+_LOST_ANGLE = 0.7  # Radians of either link off the plan.
+_LOST_TORQUE = 2.0  # Times the motor's limit.
+_PATIENCE = 6.0  # Seconds of replanning without success, after which it starts again from rest.
+_CAUGHT_ANGLE, _CAUGHT_SPEED, _CAUGHT_TORQUE = 0.25, 1.5, 1.5
 
 
-class Optimal(Controller):
-    """Follows a swing-up that was optimised for the score, then balances."""
+class Optimal(FollowsAPlan):
+    """Follows a swing-up that was optimised for the score, balances, and gets up after a fall."""
 
     title = "Optimal"
-    action_kind = "torque"
-    signals = (Signal("planned_position", "rad", ("shoulder", "elbow")),)
     presets = {
         "Stiff": {"angle_weight": 40.0, "velocity_filter": 0.4, "headroom": 3.0},
         "Soft": {"angle_weight": 4.0, "velocity_filter": 0.12, "headroom": 0.2},
     }
-    scene: "Pendubot"
 
-    angle_weight = Parameter(
-        STATE_WEIGHTS[0], "LQR's weight on angle errors.", range=(1, 100), applies="reset"
-    )
-    velocity_weight = Parameter(
-        STATE_WEIGHTS[2], "LQR's weight on velocity errors.", range=(0, 1), applies="reset"
-    )
     elbow_effort = Parameter(
         TORQUE_WEIGHTS[1],
         "LQR's weight on elbow torque; the shoulder's is 1.",
         range=(0.5, 50),
         applies="reset",
     )
-    velocity_filter = Parameter(
-        0.2, "The share of each new velocity error that is taken; 1 is unfiltered.", range=(0.05, 1)
-    )
     headroom = Parameter(
-        0.6, "How far feedback may go above the plan's peak torque.", unit="N·m", range=(0, 4)
+        0.6,
+        "How far tracking may go above the plan's peak torque, on the real boards.",
+        unit="N·m",
+        range=(0, 4),
+    )
+    recovery = Parameter(
+        "replan",
+        "After a fall: get up at once with full torque, or brake to rest and restart the plan.",
+        choices=("replan", "restart"),
+        applies="reset",
     )
 
     def prepare(self, progress: Progress) -> None:
-        from studio.control.lqr import discretise, time_varying_lqr  # SciPy is slow to import.
+        from scenes.pendubot.recovery import Recovery  # SciPy and CasADi are slow to import.
 
-        scene, tick = self.scene, self.scene.robot.tick
-        plan = find_plan(Problem(scene.plant, scene.shoulder_limit, scene.elbow_limit), progress)
-        time = np.arange(0, plan.time[-1] + 3 * tick, tick)
-        _, torques = plan.sample(time)
-        # A real rig answers a tick late. The nominal delay is assumed, never the simulated one.
-        states, _ = plan.sample(time - tick * scene.realistic)
+        scene, drive = self.scene, self.scene.problem.drive
+        usual = type(scene)()
+        usual.configure({"board": scene.board, "passive_joint": scene.passive_joint})
+        plan = find_plan(scene.problem, progress, usual.problem)
+        self.follow(plan, drive, (1.0, self.elbow_effort))
+        self._peak = float(np.abs(plan.torque[:, drive.driven]).max())
+        self._replanner = Recovery(drive) if self.recovery == "replan" else None
 
-        weights = (self.angle_weight,) * 2 + (self.velocity_weight,) * 2, (1.0, self.elbow_effort)
-        hold, final_cost = upright_regulator(scene.plant, tick, *weights)
-        a, b = discretise(*scene.plant.linearise(states, torques), tick)
-        gains = time_varying_lqr(a, b, np.diag(weights[0]), np.diag(weights[1]), final_cost)
-        gains[-1] = hold
-        # Plain floats: for sums this small, NumPy costs several times the arithmetic.
-        self._steps = np.hstack([states, torques, gains.reshape(-1, 8)]).tolist()
-        self._peak = float(np.abs(torques[:, 0]).max())
-        self._tick = tick
+    @property
+    def ceiling(self) -> float:
+        return self._drive.strong if self._ideal else self._peak + self.headroom
 
     def reset(self, state: State) -> None:
-        self._start: float | None = state.time
-        self._error1 = self._error2 = 0.0
-        self._planned = 0.0, 0.0
+        super().reset(state)
+        self._give_up = -math.inf
+        if self._replanner and self.scene.task.resets:  # Only time counts there.
+            self._start = None
+            self._lose(state)
 
-    def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
-        if self._start is None:
-            return self._settle(state)
-        step = min(round((state.time - self._start) / self._tick), len(self._steps) - 1)
-        q1, q2, v1, v2, u1, u2, k11, k12, k13, k14, k21, k22, k23, k24 = self._steps[step]
-        self._planned = q1, q2
-        (p1, p2), (w1, w2) = state.position.tolist(), state.velocity.tolist()
-        e1, e2 = wrap(p1 - q1), wrap(p2 - q2)
-        if abs(e1) > _LOST_ANGLE or abs(e2) > _LOST_ANGLE:
-            self._start, self._planned = None, (0.0, 0.0)
-        # Filtering the error, and not the velocity, adds no lag to the planned motion.
-        e3 = self._error1 = self._error1 + self.velocity_filter * (w1 - v1 - self._error1)
-        e4 = self._error2 = self._error2 + self.velocity_filter * (w2 - v2 - self._error2)
-        shoulder = u1 - k11 * e1 - k12 * e2 - k13 * e3 - k14 * e4
-        elbow = u2 - k21 * e1 - k22 * e2 - k23 * e3 - k24 * e4
-        return self._limited(shoulder), elbow
+    def _is_lost(self, error1: float, error2: float, torque: float) -> bool:
+        if not self._replanner:
+            return super()._is_lost(error1, error2, torque)
+        far = abs(error1) > _LOST_ANGLE or abs(error1 + error2) > _LOST_ANGLE
+        return far or abs(torque) > _LOST_TORQUE * self._drive.strong
 
-    def publish(self) -> Sequence[float]:
-        return self._planned
+    def _lose(self, state: State) -> None:
+        if self._replanner:
+            self._replanner.begin()
+            self._observer = Observer(self._drive, state, self._ideal)
+            self._give_up = state.time + _PATIENCE
 
-    def _settle(self, state: State) -> ArrayLike:
-        """After a fall: come to rest hanging down, where the plan can begin again."""
-        (q1, q2), (v1, v2) = state.position.tolist(), state.velocity.tolist()
-        v1 = self._error1 = self._error1 + self.velocity_filter * (v1 - self._error1)
-        v2 = self._error2 = self._error2 + self.velocity_filter * (v2 - self._error2)
-        if math.hypot(wrap(q1), wrap(q2)) < _REST_ANGLE and math.hypot(v1, v2) < _REST_SPEED:
-            self.reset(state)
-        return self._limited(-_SETTLING_DAMPING[0] * v1), -_SETTLING_DAMPING[1] * v2
-
-    def _limited(self, shoulder: float) -> float:
-        limit = self._peak + self.headroom
-        return limit if shoulder > limit else -limit if shoulder < -limit else shoulder
+    def _fallen(self, state: State) -> list[float]:
+        if not self._replanner or state.time > self._give_up:
+            return super()._fallen(state)
+        drive, now = self._drive, self._observer.update(state)
+        error = np.array([wrap(now[0] - math.pi), wrap(now[1]), now[2], now[3]])
+        holding = np.reshape(self._steps[-1][6:], (2, 4))[drive.driven] @ error
+        near = np.abs(error[:2]).max() < _CAUGHT_ANGLE and np.abs(error[2:]).max() < _CAUGHT_SPEED
+        if near and abs(holding) < _CAUGHT_TORQUE:
+            self._enter(state.time - len(self._steps) * TICK)
+        torque = self._replanner.torque(state.time, now)
+        self._observer.torque = torque
+        self._planned = self._replanner.planned.tolist()
+        return drive.restrict([torque, torque], state.velocity)

@@ -1,9 +1,11 @@
-"""A swing-up plan, and where plans are kept: the shipped one, and the user's cache."""
+"""A swing-up plan, and where plans are kept: the shipped ones, and the user's cache."""
 
 import contextlib
+import functools
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +13,15 @@ import numpy as np
 from recordings.errors import StorageFault
 from recordings.files import write_text
 from recordings.run import Array
+from scenes.pendubot.drive import Drive
 from scenes.pendubot.plant import Plant
 from studio.contracts.controller import Progress
 from studio.home import cache_folder
 
 SHIPPED = Path(__file__).with_name("plan.json")
-_METHOD_VERSION = 1  # Raise it when the planner changes, to retire cached plans.
+PLANS = Path(__file__).with_name("plans")
+"""The other shipped plans, each named after its robot and board."""
+_METHOD_VERSION = 2  # Raise it when the planner changes, to retire cached plans.
 
 
 @dataclass(frozen=True)
@@ -24,17 +29,30 @@ class Problem:
     plant: Plant
     shoulder_limit: float
     elbow_limit: float
+    rules: str = "realai-v1"
+    compensates: bool = False
+
+    @classmethod
+    def of(cls, drive: Drive, rules: str) -> "Problem":
+        return cls(drive.plant, *drive.limits, rules, drive.compensates and drive.weak > 0)
+
+    @property
+    def drive(self) -> Drive:
+        weak, strong = sorted((self.shoulder_limit, self.elbow_limit))
+        return Drive(self.plant, int(strong == self.elbow_limit), strong, weak, self.compensates)
 
     @property
     def key(self) -> str:
-        text = json.dumps([_METHOD_VERSION, asdict(self)], sort_keys=True)
+        defaults = {each.name: each.default for each in fields(self)}
+        stated = {name: value for name, value in asdict(self).items() if value != defaults[name]}
+        text = json.dumps([_METHOD_VERSION, stated], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 DEFAULT = Problem(Plant(), 6.0, 0.5)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     """Knots of time (K,), state (K, 4) and torque (K, 2), ending at rest on top."""
 
@@ -42,7 +60,17 @@ class Plan:
     state: Array
     torque: Array
     score: float
-    """What it would score under realai-v1 if followed perfectly."""
+    """What it would score under its rules if followed perfectly."""
+
+    def __hash__(self) -> int:
+        return hash(self._content)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Plan) and self._content == other._content
+
+    @property
+    def _content(self) -> bytes:
+        return np.column_stack([self.time, self.state, self.torque]).tobytes()
 
     def sample(self, time: Array) -> tuple[Array, Array]:
         """States and torques at any times, held at both ends."""
@@ -70,13 +98,28 @@ class Plan:
         return None
 
 
-def find_plan(problem: Problem, progress: Progress) -> Plan:
-    cached = cache_folder() / f"pendubot-plan-{problem.key}.json"
-    if plan := Plan.load(SHIPPED, problem) or Plan.load(cached, problem):
-        return plan
-    from scenes.pendubot.planner import optimise  # Only this needs CasADi.
+@functools.lru_cache(maxsize=16)
+def shipped_plan(problem: Problem) -> Plan | None:
+    found = (Plan.load(path, problem) for path in (SHIPPED, *sorted(PLANS.glob("*.json"))))
+    return next(filter(None, found), None)
 
-    plan = optimise(problem, progress, near=Plan.load(SHIPPED, DEFAULT))
+
+def find_plan(problem: Problem, progress: Progress, usual: Problem = DEFAULT) -> Plan:
+    """Where there is none yet, the search sets out from the shipped plan of `usual`."""
+
+    def make() -> Plan:
+        from scenes.pendubot.planner import optimise  # Only this needs IPOPT.
+
+        return optimise(problem, progress, near=shipped_plan(usual))
+
+    return shipped_plan(problem) or cached_plan(problem, make)
+
+
+def cached_plan(problem: Problem, make: Callable[[], Plan]) -> Plan:
+    cached = cache_folder() / f"pendubot-plan-{problem.key}.json"
+    if plan := Plan.load(cached, problem):
+        return plan
+    plan = make()
     with contextlib.suppress(StorageFault):
         plan.save(cached, problem)
     return Plan.load(cached, problem) or plan  # As rounded, so that the next run is the same.

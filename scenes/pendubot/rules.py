@@ -51,6 +51,10 @@ _TANH_SCALES = {"realai-v2": V2_SCALES, "realai-sim-v2": SIM_V2_SCALES}
 
 @dataclass(frozen=True, kw_only=True)
 class _OfBoard(Rules):
+    own_settings = ("board",)
+    free_settings = ("passive_joint",)
+    submission = "realai"
+
     board: Board = PENDUBOT_BOARDS[DEFAULT_BOARD]
     boards: Mapping[str, Board] = field(default_factory=PENDUBOT_BOARDS.copy, compare=False)
 

@@ -4,8 +4,10 @@ from scenes.pendubot import learned
 from scenes.pendubot.boards import PENDUBOT_BOARDS, TICK
 from scenes.pendubot.double_pendulum import DoublePendulum
 from scenes.pendubot.energy import EnergyShaping
+from scenes.pendubot.ilqr_tvlqr import IlqrTvlqr
 from scenes.pendubot.manual import Manual
 from scenes.pendubot.optimal import Optimal
+from scenes.pendubot.robustness import robustness_boards
 from scenes.pendubot.rules import PENDUBOT_RULES
 from studio.contracts.teleop import Axis
 
@@ -21,10 +23,12 @@ class Pendubot(DoublePendulum):
     boards = PENDUBOT_BOARDS
     controllers = {
         "optimal": Optimal,
+        "ilqr-tvlqr": IlqrTvlqr,
         **learned.CONTROLLERS,
         "energy": EnergyShaping,
         "manual": Manual,
     }
     trainings = learned.TRAININGS
     rules = PENDUBOT_RULES
+    analyses = robustness_boards(controllers)
     axes = (Axis("shoulder", "Shoulder torque", ("A", "Left"), ("D", "Right"), "leftx"),)

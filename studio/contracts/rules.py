@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, ClassVar, Protocol, runtime_checkable
 
 from recordings.run import Run, RunInfo
 from recordings.score import Score
@@ -45,10 +45,16 @@ class Rules(ABC):
 
     Attributes:
         references: Published results under these rules, shown beside the user's.
+        own_settings: The scene's settings that `admits` decides on.
+        free_settings: Those that an entrant may choose. Changing any other forfeits the rank.
+        submission: The export format in which an entry is handed in, if there is one.
     """
 
     name: str
     references: tuple[Standing, ...] = ()
+    own_settings: ClassVar[tuple[str, ...]] = ()
+    free_settings: ClassVar[tuple[str, ...]] = ()
+    submission: ClassVar[str] = ""
 
     @abstractmethod
     def score(self, run: Run) -> Score:

@@ -106,6 +106,8 @@ def _draw_chart(axes: "Axes", chart: Chart, palette: Palette) -> None:
     for axis, names in ((axes.xaxis, chart.x_names), (axes.yaxis, chart.y_names)):
         if step := math.ceil(len(names) / _MOST_NAMES):
             axis.set_ticks(range(0, len(names), step), names[::step], parse_math=False)
+    if chart.y_names and chart.cells is None:
+        axes.set_ylim(-0.5, len(chart.y_names) - 0.5)
     if chart.to_scale:
         axes.set_aspect("equal", adjustable="datalim")
     if any(series.label for series in chart.series):
