@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from recordings.errors import StudioError
 from recordings.exporters import FORMATS, AlreadyThere, check_target
+from recordings.exporters.episode import Entrant
 from studio.contracts.controller import Progress
 from studio.runtime.export import MAX_FPS, NO_CAMERA, Choices, camera_names, export_runs
 from studio.words import count
@@ -34,7 +35,7 @@ _CLEAN_UP_SECONDS = 1.0
 
 
 class ExportDialog(QDialog):
-    def __init__(self, window: "Window", files: Sequence[Path]) -> None:
+    def __init__(self, window: "Window", files: Sequence[Path], kind: str = "") -> None:
         super().__init__(window)
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -42,8 +43,8 @@ class ExportDialog(QDialog):
         self._scene, self._inspector = window.bench.spec.scene, window.display.inspector
         self._working = threading.Lock()
         self.format = Chooser("What to write", self._follow_format)
-        last = self._preferences.get("export_format")
-        titles = {name: kind.title for name, kind in FORMATS.items()}
+        last = kind or self._preferences.get("export_format")
+        titles = {name: each.title for name, each in FORMATS.items()}
         self.format.offer(titles, last if last in FORMATS else next(iter(FORMATS)))
         folder = Path(self._preferences.get("export_folder") or Path.home())
         self.out = QLineEdit(str(folder / (files[0].stem if len(files) == 1 else "export")))
@@ -61,6 +62,9 @@ class ExportDialog(QDialog):
         self._cameras = QVBoxLayout()
         self._cameras.setSpacing(5)
         self._cameras.addWidget(self.automatic)
+        self.name = QLineEdit(placeholderText="The controller's name")
+        self.username = QLineEdit(self._preferences.get("export_username") or "")
+        self.description = QLineEdit(placeholderText="One line, without commas")
         self.task_bar = TaskBar()
         self.replace_button = button("Replace", "Overwrite it", lambda: self._export(True))
         self.replace_button.hide()
@@ -74,6 +78,9 @@ class ExportDialog(QDialog):
         form.setVerticalSpacing(8)
         form.addRow("Format", self.format)
         form.addRow("Save as", row(self.out, browse))
+        form.addRow("Name", self.name)
+        form.addRow("Username", self.username)
+        form.addRow("Description", self.description)
         form.addRow("Frame rate", self.fps)
         form.addRow("Picture size", self.picture_size)
         form.addRow("Cameras", self._cameras)
@@ -117,6 +124,8 @@ class ExportDialog(QDialog):
         for field in (self.fps, self.picture_size):
             self._form.setRowVisible(field, kind.size is not None)
         self._form.setRowVisible(self._cameras, kind.size is not None)
+        for text in (self.name, self.username, self.description):
+            self._form.setRowVisible(text, kind.submission)
         out = self.out.text()
         for other in FORMATS.values():
             out = out.removesuffix(other.suffix)
@@ -137,6 +146,7 @@ class ExportDialog(QDialog):
             () if self.automatic.isChecked() else ticked or [NO_CAMERA],
             scene=self._scene,
             overwrite=overwrite,
+            entrant=Entrant(self.name.text(), self.username.text(), self.description.text()),
         )
         if size:
             width, height = map(int, size.split("x"))
@@ -151,7 +161,11 @@ class ExportDialog(QDialog):
         except StudioError as error:
             self.task_bar.tell(str(error))
             return
-        self._preferences.set(export_format=choices.format, export_folder=str(choices.out.parent))
+        self._preferences.set(
+            export_format=choices.format,
+            export_folder=str(choices.out.parent),
+            export_username=self.username.text(),
+        )
 
         def work(progress: Progress) -> None:
             for file in self._files:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ class Format:
         suffix: Empty for a format that is a folder.
         merges: All runs go into one file; otherwise several runs make a folder of files.
         size: The default width and height of its pictures, if it has any.
+        submission: It is an entry to a competition, and so names its entrant.
     """
 
     title: str
@@ -29,6 +31,11 @@ class Format:
     suffix: str
     merges: bool = False
     size: tuple[int, int] | None = None
+    submission: bool = False
+
+    @property
+    def is_dataset(self) -> bool:
+        return self.merges and not self.submission
 
 
 FORMATS = {
@@ -40,6 +47,7 @@ FORMATS = {
     "mp4": Format("Video", "mp4", ".mp4", size=(960, 720)),
     "png": Format("Plots as a picture", "png", ".png"),
     "report": Format("Report, one HTML page", "report", ".html", True),
+    "realai": Format("RealAI leaderboard submission", "realai", "", True, (480, 360), True),
 }
 
 
@@ -100,4 +108,9 @@ def _is_export(kind: Format, folder: Path) -> bool:
     if kind.suffix:
         return all(path.suffix == kind.suffix and path.is_file() for path in folder.iterdir())
     names = {path.name for path in folder.iterdir()}
+    if kind.submission:
+        written = r"(name|username|short_description)\.txt|README\.md|video\.gif|sim_swingup\.csv"
+        ours = all(re.fullmatch(written + r"|experiment\d\d|con_\w+\.py", name) for name in names)
+        # A second module is the user's own controller, put beside ours.
+        return ours and "name.txt" in names and sum(name.endswith(".py") for name in names) < 2
     return (folder / "meta" / "info.json").is_file() and names <= {"meta", "data", "videos"}

@@ -20,6 +20,15 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
+class Entrant:
+    """Who hands in what, for a format that is a submission."""
+
+    name: str = ""
+    username: str = ""
+    description: str = ""
+
+
+@dataclass(frozen=True)
 class Episode:
     """`open` reads the file afresh, so that a long export holds one run at a time.
 
@@ -39,6 +48,7 @@ class Episode:
     command_limits: Mapping[str, Range] = field(default_factory=dict)
 
     driven_joints: Mapping[str, str] = field(default_factory=dict)
+    entrant: Entrant = field(default_factory=Entrant)
 
     def load(self) -> Run:
         """The run, cut to its trim. Its clock is left as it was."""

@@ -33,15 +33,22 @@ def export(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier export.")
     ] = False,
+    name: Annotated[str, typer.Option(metavar="TEXT", help="A submission's title.")] = "",
+    username: Annotated[str, typer.Option(metavar="TEXT", help="Who submits it.")] = "",
+    description: Annotated[str, typer.Option(metavar="TEXT", help="One line about it.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Write runs in another tool's format. The runs are not changed."""
+    from recordings.exporters.episode import Entrant
     from studio.cli.output import console, print_json, progress_bar
     from studio.runtime.export import Choices, export_runs
     from studio.words import count
 
     runs = list(dict.fromkeys(run for path in files for run in _runs_in(path)))
-    choices = Choices(kind, out, fps, cameras or (), _parse_size(size), task, scene, overwrite)
+    entrant = Entrant(name, username, description)
+    choices = Choices(
+        kind, out, fps, cameras or (), _parse_size(size), task, scene, overwrite, entrant
+    )
     with progress_bar() as progress:
         export_runs(runs, choices, progress)
     if as_json:

@@ -3,12 +3,12 @@
 import contextlib
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from recordings.errors import BadInput, unknown
 from recordings.exporters import Format, check_target, find_format, write_export
-from recordings.exporters.episode import Episode, Range, rows_in_force
+from recordings.exporters.episode import Entrant, Episode, Range, rows_in_force
 from recordings.files import plain_name
 from recordings.notes import read_notes
 from recordings.run import Array, Run, RunInfo
@@ -23,7 +23,7 @@ NO_CAMERA = "none"
 MAX_FPS = 1000
 SIDES = (16, 4096)
 _FASTEST_OWN_RATE = 60
-_DATASET_FPS, _VIDEO_FPS = 50, 30
+_DATASET_FPS, _VIDEO_FPS, _GIF_FPS = 50, 30, 20
 _WEBCAM_SLACK_SECONDS = 1.0
 
 
@@ -39,6 +39,7 @@ class Choices:
     task: str = ""
     scene: str | None = None
     overwrite: bool = False
+    entrant: Entrant = field(default_factory=Entrant)
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 1 <= self.fps <= MAX_FPS:
@@ -71,6 +72,7 @@ def export_runs(files: Sequence[Path], choices: Choices, progress: Progress) -> 
                 joint_ranges=_joint_ranges(run, scene) if choices.format == "lerobot" else {},
                 command_limits={each.name: each.limits for each in actuators},
                 driven_joints={each.name: each.joint for each in actuators if each.joint},
+                entrant=choices.entrant,
             )
             if not episode.load().rows:
                 raise BadInput(f"The trim of {file.name} holds no rows. Replay it and clear that.")
@@ -129,7 +131,7 @@ class _Crew:
                 yield picture
 
     def _rendered(self, camera: str, times: Array) -> Iterator[Picture]:
-        to_watch = not self.kind.merges
+        to_watch = not self.kind.is_dataset
         for row in rows_in_force(self.episode.open(), times, self.fps).tolist():
             shot = Shot(self.episode.file, self.choices.scene, camera, self._size, to_watch, row)
             yield self.film.take(shot)
@@ -144,6 +146,8 @@ def _open(file: Path, scene_name: str | None) -> tuple[Run, Scene | None]:
 
 
 def _default_fps(kind: Format, info: RunInfo) -> int:
+    if kind.submission:
+        return _GIF_FPS
     if not kind.merges:
         return _VIDEO_FPS
     slow = info.period > 1 / (_FASTEST_OWN_RATE + 0.5)
@@ -157,11 +161,11 @@ def _choose_cameras(
         return [name for name in dict.fromkeys(wanted) if kind.size and name != NO_CAMERA]
     recorded = list(webcam_files(file))
     # A drawing of a real arm shows none of the things that it handled: no use for training.
-    if source_of(run.info) != "simulation" and (recorded or kind.merges):
+    if source_of(run.info) != "simulation" and (recorded or kind.is_dataset):
         return recorded
     views = viewpoints(model_of(run, scene), scene)
     mounted = [name for name, view in views.items() if isinstance(view, int)]
-    return mounted if mounted and kind.merges else list(views)[:1]
+    return mounted if mounted and kind.is_dataset else list(views)[:1]
 
 
 def _joint_ranges(run: Run, scene: Scene | None) -> dict[str, Range]:

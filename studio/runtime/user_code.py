@@ -1,14 +1,17 @@
 """Loading a class from a user's Python file, and saying where in it something went wrong."""
 
+import contextlib
 import hashlib
 import sys
 import sysconfig
 import traceback
 import types
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from recordings.errors import BadInput
+from studio.contracts.controller import Controller
+from studio.runtime import dfki
 
 T = TypeVar("T")
 _LIBRARY_FOLDERS = (
@@ -20,16 +23,23 @@ _LIBRARY_FOLDERS = (
 
 
 def load_class(path: Path, base: type[T]) -> tuple[type[T], str]:
-    """Run the file as it is now. Returns its last subclass of `base` and the file's SHA-256."""
+    """Run the file as it is now. Returns its last subclass of `base` and the file's SHA-256.
+
+    A controller may also be one written for DFKI's `double_pendulum`.
+    """
     source = _read(path)
     name = "user_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = str(path)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # Last, so that its neighbours cannot shadow ours.
+    foreign = base is Controller and dfki.is_dfki_source(source)
     try:
-        # Not `import`: cached bytecode misses an edit made within the same second.
-        exec(compile(source, str(path), "exec"), vars(module))
+        with dfki.loading_from(path.parent) if foreign else contextlib.nullcontext():
+            # Not `import`: cached bytecode misses an edit made within the same second.
+            exec(compile(source, str(path), "exec"), vars(module))
+    except BadInput as error:
+        raise BadInput(f"{path.name} does not load. {error}") from error
     except (Exception, SystemExit) as error:
         raise BadInput(f"{path.name} does not load: {explain(error)}. Mend it there.") from error
     found = [
@@ -37,6 +47,8 @@ def load_class(path: Path, base: type[T]) -> tuple[type[T], str]:
         for each in vars(module).values()
         if isinstance(each, type) and issubclass(each, base) and each.__module__ == name
     ]
+    if foreign and not found and (adapted := dfki.adapt(module, path)):
+        found = [cast("type[T]", adapted)]
     if not found:
         raise BadInput(
             f"{path.name} defines no {base.__name__.lower()}. "

@@ -16,7 +16,7 @@ from mcap.reader import make_reader
 
 import studio
 from recordings.exporters import FORMATS
-from recordings.exporters.episode import Episode, fixed_rate
+from recordings.exporters.episode import Entrant, Episode, fixed_rate
 from recordings.exporters.lerobot_units import state_and_action
 from recordings.notes import edit_notes
 from recordings.run import TIME, Channel, Event, Run, RunInfo
@@ -220,6 +220,7 @@ def test_users_text_stays_text(export, tmp_path):
 def test_a_cancelled_export_leaves_the_earlier_one_and_nothing_else(kind, tmp_path):
     (folder := tmp_path / "exports").mkdir()
     old = folder / "out" / "meta" / "info.json" if kind == "lerobot" else folder / "out"
+    old = folder / "out" / "name.txt" if kind == "realai" else old
     old.parent.mkdir(parents=True, exist_ok=True)
     old.write_text("earlier")
     before = set(folder.rglob("*"))
@@ -230,7 +231,14 @@ def test_a_cancelled_export_leaves_the_earlier_one_and_nothing_else(kind, tmp_pa
             raise Cancelled
 
     cameras = () if kind == "mp4" else ["none"]
-    choices = Choices(kind, folder / "out", cameras=cameras, size=(32, 32), overwrite=True)
+    choices = Choices(
+        kind,
+        folder / "out",
+        cameras=cameras,
+        size=(32, 32),
+        overwrite=True,
+        entrant=Entrant(username="me"),
+    )
     with pytest.raises(Cancelled):
         export_runs([OLD], choices, cancel_at_the_end)
     assert set(folder.rglob("*")) == before and old.read_text() == "earlier"
