@@ -239,8 +239,9 @@ def test_a_cancelled_export_leaves_the_earlier_one_and_nothing_else(kind, tmp_pa
         overwrite=True,
         entrant=Entrant(username="me"),
     )
+    run = studio.run_trial("pendubot", "manual", duration=0.1).file if kind == "realai" else OLD
     with pytest.raises(Cancelled):
-        export_runs([OLD], choices, cancel_at_the_end)
+        export_runs([run], choices, cancel_at_the_end)
     assert set(folder.rglob("*")) == before and old.read_text() == "earlier"
 
 
