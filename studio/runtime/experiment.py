@@ -2,7 +2,7 @@
 
 import inspect
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -17,8 +17,15 @@ from recordings.run import Run, RunInfo
 from studio.contracts.backend import Backend
 from studio.contracts.controller import Controller, Progress, Rest
 from studio.contracts.parameter import Parameter
+from studio.contracts.rules import rules_of
 from studio.contracts.scene import Scene
-from studio.contracts.spec import TrialSpec, is_controller_file, is_python_file, is_robot_file
+from studio.contracts.spec import (
+    POLICY_SUFFIX,
+    TrialSpec,
+    is_controller_file,
+    is_python_file,
+    is_robot_file,
+)
 from studio.runtime import registry
 from studio.runtime.user_code import explain, file_hash, load_class
 
@@ -117,7 +124,7 @@ class Experiment:
             backend=backend.name,
             seed=self.spec.seed,
             created=datetime.now().astimezone().isoformat(timespec="milliseconds"),
-            rules=self.scene.find_rules(self.spec.rules).name,
+            rules=rules_of(self.scene, self.spec.rules).name,
             mode=mode,
             period=self.ticks_per_act * self.scene.robot.tick,
             settings=self.scene.settings | self.controller.settings,
@@ -181,10 +188,16 @@ def find_controller(scene_class: type[Scene], name: str) -> tuple[type[Controlle
     """The class and, for a user's file, its hash."""
     if is_python_file(name):
         return load_class(Path(name), Controller)
+    if name.lower().endswith(POLICY_SUFFIX):
+        return _policy_controller(scene_class, Path(name))
     if is_controller_file(name):
-        return _controller_around(scene_class, Path(name))
+        if around := _controller_around(scene_class.controllers.values(), Path(name)):
+            return around, file_hash(Path(name))
+        raise BadInput(
+            f"No controller of {scene_class.name} runs {Path(name).name}. Choose another scene."
+        )
     if name not in scene_class.controllers:
-        valid = [*scene_class.controllers, "or a .py file"]
+        valid = [*scene_class.controllers, "or a .py or .onnx file"]
         raise unknown(f"controller for {scene_class.name}", name, valid)
     return scene_class.controllers[name], ""
 
@@ -206,14 +219,32 @@ def summary(described: type) -> str:
     return " ".join(inspect.cleandoc(described.__doc__ or "").split("\n\n")[0].split())
 
 
-def _controller_around(scene_class: type[Scene], file: Path) -> tuple[type[Controller], str]:
-    """The scene's first controller with a setting for such a file, set to this one."""
-    for base in scene_class.controllers.values():
+def _policy_controller(scene_class: type[Scene], file: Path) -> tuple[type[Controller], str]:
+    """A policy that names its inputs runs alone, unless it names a controller of this scene too."""
+    from studio.control.onnx_layout import read_layout, side_file, unnamed_inputs
+    from studio.control.onnx_network import OnnxNetwork
+    from studio.control.onnx_policy import controller_for
+
+    layout, digest = read_layout(OnnxNetwork(file)), file_hash(file)
+    if side_file(file).is_file():
+        digest += "+" + file_hash(side_file(file))
+    controllers = scene_class.controllers.items()
+    hosts = (each for name, each in controllers if layout is None or name == layout.controller)
+    if around := _controller_around(hosts, file):
+        return around, digest
+    if layout is None:
+        raise unnamed_inputs(file)
+    return controller_for(file, layout), digest
+
+
+def _controller_around(hosts: Iterable[type[Controller]], file: Path) -> type[Controller] | None:
+    """The first of them with a setting for such a file, set to this one."""
+    for base in hosts:
         for name, parameter in base.parameters().items():
             if file.suffix.lower() in parameter.suffixes:
                 members = {name: replace(parameter, default=str(file)), "__doc__": base.__doc__}
-                return type(base.__name__, (base,), members), file_hash(file)
-    raise BadInput(f"No controller of {scene_class.name} runs {file.name}. Choose another scene.")
+                return type(base.__name__, (base,), members)
+    return None
 
 
 def _make_controller(
