@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from studio.contracts.rules import Rules
     from studio.contracts.scene import Scene
     from studio.contracts.teleop import Axis
+    from studio.contracts.training import Training
+    from studio.learning.environment import make_env
     from studio.runtime.scoring import score_file
     from studio.runtime.trial import run_trial
 
@@ -53,6 +55,8 @@ __all__ = [
     "StudioError",
     "Table",
     "Term",
+    "Training",
+    "make_env",
     "read_run",
     "run_trial",
     "score_file",
@@ -73,6 +77,8 @@ _MODULES = {
     "studio.contracts.rules": ("Rules",),
     "studio.contracts.scene": ("Scene",),
     "studio.contracts.teleop": ("Axis",),
+    "studio.contracts.training": ("Training",),
+    "studio.learning.environment": ("make_env",),
     "studio.runtime.scoring": ("score_file",),
     "studio.runtime.trial": ("run_trial",),
 }
