@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from recordings.errors import BadInput, Fault, StorageFault, StudioError, unknown
-from recordings.files import plain_name, require_writable, try_lock, write_text
+from recordings.errors import BadInput, Fault, StudioError, unknown
+from recordings.files import plain_name, require_writable
+from studio import extras
 from studio.contracts.analysis import Report
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
@@ -17,30 +18,23 @@ from studio.contracts.scene import Scene
 from studio.contracts.spec import TrialSpec
 from studio.contracts.training import CURVE_FILE, POLICY_FILE, Training
 from studio.hardware.link import Link
-from studio.home import home
 from studio.learning.curves import Curves
+from studio.learning.folders import (
+    LOCK_FILE,
+    RECORD_FILE,
+    alone_in,
+    read_record,
+    trainings_folder,
+    write_record,
+)
+from studio.learning.trials import LearnsFromTrials, RunsTrials
 from studio.runtime.experiment import find_scene, make_scene, software_versions
 from studio.runtime.presets import load_presets
 from studio.runtime.user_code import explain
 
-RECORD_FILE = "training.json"
 PICTURE_FILE = "curve.png"
 BUDGET = "budget"
 """The name of the one parameter of a training that may be raised when it is resumed."""
-_FORMAT_VERSION = 1
-_TRAIN_EXTRA = {"torch", "onnx", "onnxscript", "rsl_rl", "stable_baselines3", "tensordict"}
-
-
-class LearnsFromTrials(Training):
-    """A training whose only contact with the robot is ordinary trials, so any backend will do.
-
-    Attributes:
-        spec: The scene and its settings, to make those trials from; set before `run`.
-        link: The armed robot, or None for simulation; set before `run`.
-    """
-
-    spec: TrialSpec
-    link: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -79,8 +73,10 @@ class Study:
         training = training_class()
         training.scene, training.seed = make_scene(scene_class, settings), spec.seed
         training.configure(settings)
+        if isinstance(training, RunsTrials):
+            training.spec = spec
         if isinstance(training, LearnsFromTrials):
-            training.spec, training.link = spec, request.link
+            training.link = request.link
         elif request.link:
             raise BadInput(f"{method} learns in simulation only. Leave out the port.")
         backend = "hardware" if request.link else "simulation"
@@ -92,17 +88,21 @@ class Study:
         return self.training.scene.settings | self.training.settings
 
     @property
+    def title(self) -> str:
+        training = self.training
+        return f"{training.scene.name}: {self.method}, seed {training.seed}, {self.backend}"
+
+    @property
     def policy(self) -> Path:
         return self.folder / POLICY_FILE
 
     def run(self, progress: Progress) -> None:
         """Train, or resume. However it ends, the curves so far are drawn."""
         require_writable(self.folder)
-        with _alone_in(self.folder):
+        with alone_in(self.folder):
             self.check_folder()
-            record = {"format_version": _FORMAT_VERSION, **self._identity()}
-            record |= {"settings": self.settings, "versions": software_versions()}
-            write_text(self.folder / RECORD_FILE, json.dumps(record, indent=2) + "\n")
+            used = {"settings": self.settings, "versions": software_versions()}
+            write_record(self.folder, self._identity() | used)
             try:
                 with _explained():
                     self.training.run(self.folder, progress)
@@ -123,7 +123,7 @@ class Study:
                         "resumed. Choose another folder."
                     )
             return
-        if all(each.name in (RECORD_FILE, ".lock") for each in self.folder.iterdir()):
+        if all(each.name in (RECORD_FILE, LOCK_FILE) for each in self.folder.iterdir()):
             return  # It ended before it had learned anything.
         # A setting that is newer than the folder had its default then.
         then = {name: each.default for name, each in _parameters(self.training).items()}
@@ -149,8 +149,7 @@ class Study:
         from studio.rendering.figures import save_figure
 
         if charts := Curves.read(self.folder).charts():
-            title = f"{self.training.scene.name}: {self.method}, seed {self.training.seed}"
-            save_figure(Report(f"{title}, {self.backend}", (), charts), self.folder / PICTURE_FILE)
+            save_figure(Report(self.title, (), charts), self.folder / PICTURE_FILE)
 
 
 def find_training(scene_class: type[Scene], name: str | None) -> tuple[str, type[Training]]:
@@ -166,22 +165,6 @@ def find_training(scene_class: type[Scene], name: str | None) -> tuple[str, type
 def preset_owner(scene: str, method: str) -> str:
     """Under which name the user's own presets for a training are saved."""
     return f"{scene}/training/{method}"
-
-
-def read_record(folder: Path) -> dict[str, Any] | None:
-    """What the training in a folder was started with, if there is one."""
-    path = folder / RECORD_FILE
-    try:
-        record = json.loads(path.read_bytes())
-        if record["format_version"] != _FORMAT_VERSION:
-            raise BadInput(f"{path} has a newer format. Upgrade Teleop Studio to resume it.")
-        return {**record, "settings": {**record["settings"]}}
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-        raise BadInput(
-            f"{path} cannot be read ({explain(error)}). Mend it, or choose another folder."
-        ) from error
 
 
 def _preset(scene_class: type[Scene], method: str, name: str | None) -> Mapping[str, Any]:
@@ -212,20 +195,7 @@ def _default_folder(method: str, training: Training, backend: str) -> Path:
         words.append(backend)
     if changed:
         words.append(hashlib.sha256(json.dumps(changed, sort_keys=True).encode()).hexdigest()[:6])
-    return home() / "trainings" / "-".join(words)
-
-
-@contextlib.contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    try:
-        with (folder / ".lock").open("ab") as lock:
-            if not try_lock(lock):
-                raise BadInput(
-                    f"A training is running in {folder}. Wait, or choose another folder."
-                )
-            yield
-    except OSError as error:
-        raise StorageFault.writing(folder, error) from error
+    return trainings_folder() / "-".join(words)
 
 
 @contextlib.contextmanager
@@ -236,10 +206,9 @@ def _explained() -> Iterator[None]:
         raise
     except Exception as error:
         missing = error.name if isinstance(error, ModuleNotFoundError) else None
-        if missing and missing.partition(".")[0] in _TRAIN_EXTRA:
+        if missing and missing.partition(".")[0] in extras.MODULES["train"]:
             raise Fault(
-                f"Training needs the package {missing}, which is part of the `train` extra. "
-                "Install it with: pip install 'teleop-studio[train]'"
+                f"Training needs {missing}, of the extra 'train'. {extras.remedy('train')}"
             ) from error
         raise Fault(
             f"The training failed: {explain(error)}. Mend it and start again, which resumes."

@@ -93,7 +93,7 @@ def test_the_missing_extra_is_named_and_does_not_spoil_the_folder(
 ):
     monkeypatch.setitem(sys.modules, "torch", None)
     failed = cli("train", SCENE, "--set", "needs=torch", "--out", tmp_path / "t")
-    assert failed.status == 1 and "teleop-studio[train]" in failed.err
+    assert failed.status == 1 and "of the extra 'train'" in failed.err
     assert cli("train", SCENE, "--out", tmp_path / "t").status == 0
 
 
