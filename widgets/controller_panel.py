@@ -18,7 +18,7 @@ class ControllerPanel(Panel):
         self._summary = label(role="muted", wrap=True)
         self.presets, self.form = PresetBar(bench), ParameterForm(bench.set_values)
         self.load = button(
-            "Load your own…", "Use a Python file as the controller", self.browse, "code"
+            "Load your own…", "Use a Python file or an ONNX policy", self.browse, "code"
         )
         self.reload = button("Reload", "Read the file again", self._reload, "reload")
         for widget in (self._summary, self.presets, self.form):
@@ -31,7 +31,7 @@ class ControllerPanel(Panel):
         self._declare()
 
     def browse(self) -> None:
-        kinds = "Python or a generated solver (*.py *.so *.dylib *.dll)"
+        kinds = "Python, a policy or a generated solver (*.py *.onnx *.so *.dylib *.dll)"
         path, _ = QFileDialog.getOpenFileName(self, "Load a controller", "", kinds)
         if path:
             self._bench.choose_controller(path)
