@@ -8,7 +8,7 @@ import trimesh
 import studio
 from scenes.microduck import duck
 from scenes.microduck.carry.tools import scenes, shapes
-from scenes.microduck.carry.tools.attitude import PITCH, TILTS, Attitude, undoing
+from scenes.microduck.carry.tools.attitude import PITCH, TILTS, Attitude
 from scenes.microduck.carry.tools.steadicam import Gains, Steadicam, pantograph
 from scenes.microduck.observation import Gait
 from studio.physics.simulator import Simulator
@@ -97,12 +97,6 @@ def tilt_of(head):
 def test_the_pantograph_keeps_the_beak_level_and_the_manuals_signs_double_the_tilt():
     assert tilt_of(pantograph(np.array([0.1, 0, 0, 0]))) == pytest.approx((0, 0), abs=1e-12)
     assert tilt_of([0.1, -0.1, 0, 0]) == pytest.approx((0.2, 0))
-
-
-@pytest.mark.parametrize("yaw", [0, -0.5, 0.8])
-def test_a_tilt_is_undone_with_the_head_turned(yaw):
-    head = np.array([0.05, -0.03, yaw, 0.06])
-    assert tilt_of(head + undoing(tilt_of(head), yaw)) == pytest.approx((0, 0), abs=0.002)
 
 
 def test_the_filter_trims_no_faster_than_its_slew_rate():

@@ -1,7 +1,6 @@
 """How the tool lies, by the IMU and the encoders alone. It is taken to lie on the lower pad."""
 
 import math
-from collections.abc import Iterable
 
 import mujoco
 import numpy as np
@@ -42,13 +41,6 @@ class Attitude:
         pitch, roll = np.arcsin(np.clip([ahead[2], left[2]], -1, 1))
         height = self._places[self._pad, 2] - floor
         return np.array([height, pitch, math.atan2(ahead[1], ahead[0]), roll])
-
-
-def undoing(tilt: Iterable[float], yaw: float) -> Array:
-    """The turns of the head's joints that take this tilt from the tool, with the head at `yaw`."""
-    pitch, roll = tilt
-    nod = pitch / math.cos(yaw)
-    return np.array([0, nod, 0, roll + nod * math.sin(yaw)])
 
 
 def wrapped(angle: float) -> float:

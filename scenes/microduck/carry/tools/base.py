@@ -13,7 +13,6 @@ from scenes.microduck import duck, servo
 from scenes.microduck import model as mjcf
 from scenes.microduck.carry.base import CarryScene, rotation
 from scenes.microduck.carry.grip import PADS
-from scenes.microduck.carry.tools.attitude import undoing
 from scenes.microduck.walker import command
 from studio.contracts.drawing import Camera
 from studio.contracts.effect import Effect
@@ -37,7 +36,6 @@ class ToolScene(CarryScene):
         butt: How far a flat handle reaches behind the grip. A round one, held crosswise, has none.
         seating: How far nose up it sinks into the lower pad, at the usual torque.
         neck: The neck's angle back from home.
-        gaze: The head's turn to the left, which brings a lopsided load over the feet.
     """
 
     duration = 32.0
@@ -52,7 +50,6 @@ class ToolScene(CarryScene):
     seating: ClassVar[float] = 0.0
     butt: ClassVar[float] = 0.0
     neck: ClassVar[float] = 0.3
-    gaze: ClassVar[float] = 0.0
 
     pad_friction = replace(CarryScene.pad_friction, applies="live")
     speed = Parameter(0.2, "A trial's, and the top speed by hand.", unit="m/s", range=(0, 0.3))
@@ -72,7 +69,7 @@ class ToolScene(CarryScene):
 
     def look(self, jaw: float) -> Array:
         """The head's joints from home that make the lower pad level."""
-        return np.add([self.neck, self.neck, self.gaze, 0], undoing((-jaw, 0), self.gaze))
+        return np.array([self.neck, self.neck - jaw, 0, 0])
 
     def jaw_target(self, angle: float) -> float:
         """A servo pulls in proportion to its error, so a torque is a target beyond the tool."""

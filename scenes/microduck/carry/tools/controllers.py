@@ -1,6 +1,7 @@
 """Walking with a tool: straight ahead or by hand, and with an eye on the ball or without."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from recordings.run import Array
 from scenes.microduck import duck
 from scenes.microduck.carry.tools import riders
-from scenes.microduck.carry.tools.attitude import PITCH, TILTS, YAW, Attitude, undoing, wrapped
+from scenes.microduck.carry.tools.attitude import PITCH, ROLL, TILTS, Attitude, wrapped
 from scenes.microduck.carry.tools.base import HEADS
 from scenes.microduck.carry.tools.keys import Keys
 from scenes.microduck.carry.tools.residual import Residual, is_residual, load_residual
@@ -72,10 +73,14 @@ class Carry(PolicyController):
         super().prepare(progress)
         self.network = load_residual(self.residual)
         self._attitude, self._sag = Attitude(), self.scene.expected_sag()
+        # The walker knows no load to one side, and misreads the sag from one. So that is made up
+        # for behind its back.
+        self._lopsided = self._sag * np.eye(4)[ROLL]
 
     def reset(self, state: State) -> None:
         super().reset(state)
-        self._steadicam, self._residual = Steadicam(self._sag), Residual(self.network)
+        self._steadicam = Steadicam(self._sag - self._lopsided)
+        self._residual = Residual(self.network)
         self._smoothing = Smoothing(state)
         self._keys, self._bite = Keys(self.scene), min(state.position[JAW], _WIDEST_BITE)
         self._start, self._course = state.time, float(duck.heading(state.sensors["orientation"]))
@@ -108,12 +113,15 @@ class Carry(PolicyController):
             )
             head = self._steadicam.targets(state, attitude, posture, tilt, gait, gains)
         else:
-            self._steadicam.follow(gait.sag[0, HEAD])
+            self._steadicam.follow(gait.sag[0, HEAD] - self._lopsided * (scene.head == "raw"))
+        if not gait.stepping[0]:
+            gait.phase[0] = 0.5 * (self._lopsided[ROLL] < 0)  # The less loaded foot lifts first.
         targets = self.walk(state, wish, head).copy()
         if scene.head == "residual":
-            miss = undoing(attitude[TILTS] - tilt, posture[YAW])[TILTS]
-            targets[HEAD] += self._residual(state, miss, targets, gait)
-            self.walker.targets = targets  # It judges the load by the sag from what was sent.
+            targets[HEAD] += self._residual(state, attitude[TILTS] - tilt, targets, gait)
+            self.walker.targets = targets.copy()  # It judges the load by the sag from these.
+        if scene.head != "raw":
+            targets[HEAD] += self._lopsided
         return with_jaw(targets, scene.jaw_target(jaw))
 
     def publish(self) -> Sequence[float]:
@@ -159,3 +167,9 @@ class BalancedTeleop(Balance, Teleop):
     """You walk, and it tilts the bat to keep the ball on. The simulator tells it where that is."""
 
     title = "Teleop, balancing"
+
+    command_filter = replace(Balance.command_filter, default=0.04)
+
+    def twist(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
+        """A sharp turn would swing the bat from under the ball."""
+        return np.multiply(super().twist(state, teleop), (1, 1, 0.5))

@@ -24,7 +24,7 @@ INPUTS = (
     *(f"{name}_pull" for name in POLICY_NAMES),
     *(f"{wave}_{harmonic}" for wave in ("sin", "cos") for harmonic in range(1, 5)),
 )
-"""Pitch and roll are the turns of those joints that would right the tool, and the sums their
+"""Pitch and roll are the tool's as sensed, less those wanted, and the sums are their
 integrals. A pull is the walker's new target less the angle, and less its recent mean."""
 OUTPUTS = HEAD_NAMES
 

@@ -68,7 +68,6 @@ class Pickleball(ToolScene):
     controllers, axes, trainings = _CONTROLLERS, AXES, _TRAININGS
     rules = (_RACKET_RULES,)
     thickness = shapes.ROUND_HANDLE
-    gaze = -0.5
 
     mass = _mass(0.075)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.microduck import duck, servo
-from scenes.microduck.carry.tools.attitude import HEIGHT, PITCH, TILTS, YAW, undoing, wrapped
+from scenes.microduck.carry.tools.attitude import HEIGHT, PITCH, TILTS, YAW, wrapped
 from scenes.microduck.duck import HEAD, TICK
 from scenes.microduck.observation import STRIDE_RATE, Gait
 from studio.contracts.robot import State
@@ -25,7 +25,6 @@ _TRAVEL = 0.4
 _LEARNED_TRAVEL = np.array([[0, 0.3, 0, 0], [0.4] * 4, [0.3] * 4, [0.4] * 4])
 _FORGETTING = np.array([0.1, 0.01, 0.1, 0.01])[:, None]
 _DRIFT_SECONDS = 0.6
-_POSED = [HEIGHT, YAW]
 # For each joint: the answer to its error, to its own speed, and to the trunk's turning.
 _STIFFNESS = np.array([0.85, 0.7, 0.35, 0.6])
 _DAMPING = np.array([0.065, 0.022, 0.055, 0.06])
@@ -68,31 +67,31 @@ class Steadicam:
         self, state: State, attitude: Array, posture: Array, tilt: Array, gait: Gait, gains: Gains
     ) -> Array:
         """`posture` holds the tool level on an upright trunk; `tilt` is what is wanted."""
-        yaw, angles = posture[YAW], state.position[HEAD].copy()
+        angles = state.position[HEAD].copy()
         speeds = 0.0 if self._drift is None else (angles - self._angles) / TICK
         self._angles = angles
-        miss = undoing(attitude[TILTS] - tilt, yaw)
-        miss[_POSED] = (posture - angles)[_POSED]
+        # More head pitch lowers the tool's nose, and more roll its left side.
+        wanted, miss = posture.copy(), posture - angles
+        wanted[TILTS] -= tilt
+        miss[TILTS] = attitude[TILTS] - tilt
         rate = np.clip(gains.levelling * miss, -gains.slew_rate, gains.slew_rate)
         self.trim = np.clip(self.trim + TICK * rate, -_TRAVEL, _TRAVEL)
         # The servos' damping drags the head after the trunk, unless their targets lead.
         rolling, nodding, turning = duck.beak_axes(state.position).T @ state.sensors["gyro"]
-        lead = undoing((-nodding, rolling), yaw) - turning * np.eye(4)[YAW]
-        ahead = self._learn(self._wobble(attitude, posture, gains), gait, gains)
+        lead = np.array([0, -nodding, -turning, rolling])
+        ahead = self._learn(self._wobble(attitude, posture), gait, gains)
         feedback = gains.feedback * (_STIFFNESS * miss - _DAMPING * speeds + _LEAD * lead)
-        return np.asarray(posture - undoing(tilt, yaw) + self.trim + feedback + pantograph(ahead))
+        return np.asarray(wanted + self.trim + feedback + pantograph(ahead))
 
-    def _wobble(self, attitude: Array, posture: Array, gains: Gains) -> Array:
+    def _wobble(self, attitude: Array, posture: Array) -> Array:
         """The turn of each joint that would undo the tool's quick motion."""
         if self._drift is None:
             self._drift = attitude.copy()
         wobble = attitude - self._drift
         wobble[YAW] = wrapped(wobble[YAW])
         self._drift += TICK / _DRIFT_SECONDS * wobble
-        turns = undoing(wobble[TILTS], posture[YAW])
         lowering = _NECK_LENGTH * max(math.sin(posture[HEIGHT]), 0.3)
-        turns[_POSED] = gains.absorb_bobbing * wobble[HEIGHT] / lowering, -wobble[YAW]
-        return turns
+        return np.asarray(wobble * [1 / lowering, 1, -1, 1])
 
     def _learn(self, wobble: Array, gait: Gait, gains: Gains) -> Array:
         """Least mean squares on the stride's harmonics, through the servos' inverse response."""
@@ -104,7 +103,9 @@ class Steadicam:
         change = 2 * wobble[:, None] * inverse / clock - _FORGETTING * self._learned
         eagerness = 1 + math.exp(-self._practice)  # The first strides teach the most.
         self._learned += gains.learning * eagerness * TICK * change
-        self._learned *= np.minimum(_LEARNED_TRAVEL / (np.abs(self._learned) + 1e-9), 1)
+        travel = _LEARNED_TRAVEL * bool(gains.learning)
+        travel[HEIGHT] *= gains.absorb_bobbing
+        self._learned *= np.minimum(travel / (np.abs(self._learned) + 1e-9), 1)
         return np.asarray((self._learned @ clock).real)
 
 

@@ -58,7 +58,7 @@ _WEIGHTS = [
 ]
 # The search starts from about the steadicam's feedback, in units of those sizes.
 _START = {"pitch": 0.8, "pitch_sum": 1.5, "gyro_y": -1.5, "head_pitch_speed": -0.3}
-_START |= {"roll": 0.5, "roll_sum": 1.2, "gyro_x": 1.5, "head_roll_speed": -1.0}
+_START |= {"roll": 0.8, "roll_sum": 1.2, "gyro_x": 1.5, "head_roll_speed": -1.0}
 
 
 class ResidualTraining(Training):
