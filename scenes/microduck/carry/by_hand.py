@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from recordings.run import Array
 from scenes.microduck.carry.handler import Handler, Stage
 from scenes.microduck.controllers import WALKING_AXES, stick_twist
-from scenes.microduck.duck import TICK
+from scenes.microduck.duck import JAW_OPEN, TICK
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import State
 from studio.contracts.teleop import Axis
@@ -24,7 +24,7 @@ _PRESSED = 0.5
 _CREEP, _GATHERING_SECONDS = 0.25, 1.5
 _AIM_SPEED = np.array([0.02, 0.02, 0, 0.3])
 _MOST_AIM = np.array([0.015, 0.015, 0, 0.2])
-_LOOK_AHEAD = 0.04
+_NEARLY_UP = 0.08
 
 
 class ByHand(Handler):
@@ -37,7 +37,7 @@ class ByHand(Handler):
 
     def reset(self, state: State) -> None:
         super().reset(state)
-        self._shut = not self.beak_is_open(state)
+        self._shut = self.jaw < JAW_OPEN / 2
         self._cradling, self._going = False, 0.0
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
@@ -63,9 +63,8 @@ class ByHand(Handler):
         if self._shut and not self.jaw_has_settled:
             lowering = 0.0
         # The last of the way up needs no key, so that the walker is sure to get the legs back.
-        nearly_up = lowering <= 0 and stoop.depth < 2 * _LOOK_AHEAD
-        goal = 0.0 if nearly_up else stoop.depth + _LOOK_AHEAD * lowering
-        return self.bend(state, min(max(goal, 0.0), 1.0))
+        nearly_up = lowering <= 0 and stoop.depth < _NEARLY_UP
+        return self.bend(state, lowering > 0, 1.0 if nearly_up else abs(lowering))
 
     def _twist(self, teleop: Mapping[str, float]) -> Array:
         """A tap creeps, for lining up. Speed gathers while a key is held."""

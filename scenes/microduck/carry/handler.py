@@ -82,16 +82,14 @@ class Handler(PolicyController):
     def jaw_has_settled(self) -> bool:
         return self._squeezed >= _JAW_SETTLING
 
-    def beak_is_open(self, state: State) -> bool:
-        return bool(state.position[JAW] > 0.8 * JAW_OPEN)
-
     def work_jaw(self, state: State, shut: bool) -> None:
         goal = self._squeezing(state) if shut else JAW_OPEN
         step = np.clip(goal - self.jaw, -_JAW_SPEED * TICK, _JAW_SPEED * TICK)
         self.jaw += step
         squeezing = shut and (self.jaw_has_settled or abs(step) < _JAW_SPEED * TICK / 2)
         self._squeezed = self._squeezed + TICK if squeezing else 0.0
-        self.holding = self.jaw_has_settled and _is_full(state)
+        letting_go = self.holding and self.jaw < state.position[JAW]
+        self.holding = bool(self.jaw_has_settled or letting_go) and _is_full(state)
 
     def stroll(self, state: State, twist: ArrayLike = 0.0, look: Array | None = None) -> Array:
         """The walker's action. Only call it with the duck upright."""
@@ -102,7 +100,7 @@ class Handler(PolicyController):
         self._still = self._still + TICK if stopped and not self.walker.gait.stepping[0] else 0.0
         return with_jaw(targets, self.jaw)
 
-    def bend(self, state: State, depth: float) -> Array:
+    def bend(self, state: State, depth: float, pace: float = 1.0) -> Array:
         """The action that heads for a depth of the route, after coming to a halt."""
         if not self.stooping:
             # Some policies never stop marking time. Between two steps, both feet are down.
@@ -111,7 +109,7 @@ class Handler(PolicyController):
                 return self.stroll(state)
             self.stoop.begin(state, self.holding)
             self.stooping, self._still, self._halting = True, 0.0, 0.0
-        targets = self.stoop.step(state, depth, self.scene.mass * self.holding)
+        targets = self.stoop.step(state, depth, self.scene.mass * self.holding, pace)
         self.scene.order = self.order = command(look=self._look())
         self.walker.follow(state, self.order, targets)
         return with_jaw(targets, self.jaw)

@@ -9,7 +9,7 @@ from recordings.run import Array
 from scenes.microduck import duck
 from scenes.microduck.carry.approach import Approach, is_in_reach, sight
 from scenes.microduck.carry.handler import Handler, Stage
-from scenes.microduck.duck import TICK
+from scenes.microduck.duck import JAW_OPEN, TICK
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
 
@@ -41,7 +41,7 @@ class BlindPick(Handler):
         if (stage := self._next_stage(state)) != self.stage:
             self._enter(stage, state)
         self._elapsed += TICK
-        self._letting_go |= stage == Stage.PUT_DOWN and self.is_at(1)
+        self._letting_go |= stage == Stage.PUT_DOWN and (self.is_at(1) or self._is_blocked())
         self.work_jaw(state, Stage.CLAMP <= stage <= Stage.PUT_DOWN and not self._letting_go)
         self.scene.finished = stage in (Stage.DONE, Stage.GAVE_UP) and self._elapsed > 1
         match stage:
@@ -56,7 +56,7 @@ class BlindPick(Handler):
             case Stage.CARRY:
                 return self.stroll(state, self._onwards(state))
             case Stage.PUT_DOWN:
-                return self.bend(state, not (self._letting_go and self.beak_is_open(state)))
+                return self.bend(state, not (self._letting_go and self.jaw >= JAW_OPEN - 0.01))
         return self.stroll(state)
 
     def _next_stage(self, state: State) -> Stage:
@@ -65,6 +65,8 @@ class BlindPick(Handler):
                 return Stage.CROUCH
             case Stage.APPROACH if self._elapsed > _PATIENCE:
                 return Stage.GAVE_UP
+            case Stage.CROUCH if self._is_blocked():
+                return Stage.RETRY
             case Stage.CROUCH if self.is_at(1):
                 return Stage.CLAMP
             case Stage.CLAMP if self.jaw_has_settled:
@@ -85,6 +87,9 @@ class BlindPick(Handler):
         self._attempt += self.stage == Stage.RETRY and stage == Stage.APPROACH
         self.stage, self._elapsed, self._carried = stage, 0.0, 0.0
         self._heading = float(duck.heading(state.sensors["orientation"]))
+
+    def _is_blocked(self) -> bool:
+        return self.stooping and self.stoop.blocked
 
     def _onwards(self, state: State) -> ArrayLike:
         if self._elapsed < 0.4:
