@@ -22,5 +22,5 @@ print(f"Runs, and a log of each window's actions, go to {home}")
 with virtual_display("1400x900") as display:
     os.environ.update(display)
     problems = soak(home, 60 * options.minutes, options.seed)
-print(*problems or ["No crash, hang, lost run, leaked process or growing memory."], sep="\n")
+print(*problems or ["Nothing went wrong."], sep="\n")
 sys.exit(bool(problems))

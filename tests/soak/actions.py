@@ -194,6 +194,15 @@ class Actions:
             ]
         )()
 
+    def visit_everything(self):
+        """So that no first import, late in a long walk, passes for growth."""
+        for name in registry.names("scene"):
+            self._choose(self.window.toolbar.scene, [name])
+            yield 0.5
+        for title in TOOLS:
+            self.window.tools.open(title).close()
+            yield 0.1
+
     def come_back_to_life(self):
         """Whatever came before, a scene opens, records and saves. If not, that is a hang."""
         bench = self.bench

@@ -16,10 +16,12 @@ from PySide6.QtWidgets import QApplication
 from studio.contracts.spec import TrialSpec
 from studio.home import runs_folder
 from tests.soak.actions import WEIGHTS, Actions
+from tests.soak.watch import ENOUGH_TO_JUDGE
 from widgets.preferences import Preferences
 from widgets.window import Window
 
 HANG_SECONDS = 120
+WARMED_FROM_SECONDS = 600
 PAUSES = (0, 0, 0.02, 0.1, 0.3, 0.6, 1.5)
 ACTIONS_BETWEEN_CHECKS = 40
 
@@ -29,6 +31,10 @@ def walk(window, draw, end, most, log):
     actions = Actions(window, draw)
     while not window.display.plots:
         yield 0.1
+    if most > ENOUGH_TO_JUDGE and end - time.monotonic() > WARMED_FROM_SECONDS:
+        for pause in actions.visit_everything():
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+            yield pause
     for count in range(1, most + 1):
         name = draw.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
         name = name if count % ACTIONS_BETWEEN_CHECKS else "come_back_to_life"

@@ -79,6 +79,7 @@ def lost(home, journals):
 def grown(steps):
     """The first half is left for imports and caches to fill."""
     if len(steps) < ENOUGH_TO_JUDGE:
+        print(f"  Growth is not judged on fewer than {ENOUGH_TO_JUDGE} actions.")
         return
     for name, allowed in GROWTH_ALLOWED.items():
         eighths = np.array_split([step[name] for step in steps], 8)
