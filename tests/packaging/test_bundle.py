@@ -1,11 +1,14 @@
 """It is built afresh, unless TELEOP_STUDIO_BUNDLE names the folder of one."""
 
 import configparser
+import contextlib
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -96,3 +99,21 @@ def test_the_desktop_entry_finds_a_bundle_in_an_awkward_folder(tmp_path):
     command = entry["Desktop Entry"]["Exec"].replace("\\\\", "\\")
     assert shlex.split(command) == [str(folder / "teleop-studio"), "gui"]
     assert list(tmp_path.glob(f"share/icons/*/*/apps/{entry['Desktop Entry']['Icon']}.svg"))
+
+
+@too_slow_for_ci
+def test_it_serves_the_dashboard_and_virtual_hardware(bundle, ask, tmp_path):
+    @contextlib.contextmanager
+    def first_line(*arguments):
+        command = [bundle / "teleop-studio", *arguments]
+        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield process.stdout.readline().strip()
+            finally:
+                process.terminate()
+
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with first_line("gui", "--no-window", "--web-port", "0") as address:
+        assert b"Teleop Studio" in direct.open(address).read()
+    with first_line("emulate", "so101") as port:
+        assert "feetech" in json.dumps(ask("scan", port)).lower()
