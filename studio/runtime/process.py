@@ -65,15 +65,17 @@ def _receive(pipe: IO[bytes], commands: collections.deque[Command | None], host:
 
 
 def _send(pipe: IO[bytes], notices: "queue.SimpleQueue[Notice | None]") -> None:
-    nowhere = os.open(os.devnull, os.O_WRONLY)
+    nowhere, put_off_at = os.open(os.devnull, os.O_WRONLY), time.monotonic()
     with contextlib.suppress(OSError):
         while True:
+            # If C code keeps the interpreter's lock and the session is dead, no Python thread
+            # can end this process. This timer runs in C, and is put off while Python runs.
+            if time.monotonic() - put_off_at >= 1.0:
+                put_off_at = time.monotonic()
+                faulthandler.dump_traceback_later(2 * SILENT_JOB_SECONDS, exit=True, file=nowhere)
             try:
                 notice = notices.get(timeout=1.0)
             except queue.Empty:
-                # If C code keeps the interpreter's lock and the session is dead, no Python thread
-                # can end this process. This timer runs in C, and is put off while Python runs.
-                faulthandler.dump_traceback_later(2 * SILENT_JOB_SECONDS, exit=True, file=nowhere)
                 continue
             if notice is None:
                 return
