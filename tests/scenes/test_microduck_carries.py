@@ -92,7 +92,7 @@ def test_the_captions_follow_the_state_machine(carried):
     row = np.flatnonzero(run["signals/stage"][:, 0] == Stage.HOIST)[100]
     machine, offsets, pads, jaw = scene.captions(run.window(0, row))
     assert machine == "approach → crouch → clamp → [HOIST] → carry → put down"
-    assert "mm ahead" in offsets and pads.count(" N") == 2 and "feels the load" in jaw
+    assert offsets.endswith("3 mm down") and pads.count(" N") == 2 and "feels the load" in jaw
     assert scene.captions(run.window(0, 1))[-1] == "In reach: crouch"
     far = altered(run, "signals/off_spot", lambda v: v.__setitem__(0, [0.25, -0.02, 0]))
     assert scene.captions(far.window(0, 1))[-1] == "To line up: ahead 250 mm, right 20 mm"

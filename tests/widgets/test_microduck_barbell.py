@@ -34,11 +34,13 @@ def test_the_barbell_is_picked_up_by_keys_and_the_demonstration_exports(launch, 
     user.until(lambda: user.results)
 
     (result,) = user.results
+    user.window.close()
     run = studio.read_run(result.file)
     assert run["signals/payload_place"][-1, 2] > 0.2 and result.score.metrics["held"] > 2
     assert run["teleop/rise"].min() == -1 and run["teleop/beak"].min() == -1
     for kind, name in (("npz", "demo.npz"), ("robomimic", "demo.hdf5")):
-        assert cli("export", result.file, "--format", kind, "--out", tmp_path / name).status == 0
+        choices = "--format", kind, "--camera", "none", "--out", tmp_path / name
+        assert cli("export", result.file, *choices).status == 0
     with np.load(tmp_path / "demo.npz") as arrays:
         assert np.array_equal(arrays["signals/pad_contacts"], run["signals/pad_contacts"])
     with h5py.File(tmp_path / "demo.hdf5") as file:

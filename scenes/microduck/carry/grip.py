@@ -22,6 +22,7 @@ SIGNALS = (
 The margin is the friction that the pads could give, over the greater of the friction that they do
 give and the payload's weight. At 1 it slides.
 """
+_WAYS = (("back", "ahead"), ("right", "left"), ("down", "up"))
 _WIDTH = sum(len(signal.parts) or 1 for signal in SIGNALS)
 
 
@@ -56,8 +57,11 @@ def captions(recent: Run) -> list[str]:
             ("upper", "lower"), recent["signals/pad_contacts"][-1], force, strict=True
         )
     )
-    ahead, left, up = np.round(1000 * offset).astype(int)
-    return [f"From the beak: {ahead} mm ahead, {left} left, {up} up", "Pads: " + ", ".join(pads)]
+    ways = (
+        f"{1000 * abs(metres):.0f} mm {words[int(metres >= 0)]}"
+        for metres, words in zip(offset, _WAYS, strict=True)
+    )
+    return ["From the beak: " + ", ".join(ways), "Pads: " + ", ".join(pads)]
 
 
 def _contacts(model: mujoco.MjModel, data: mujoco.MjData) -> list[float]:
