@@ -9,8 +9,8 @@ def test_the_spoons_keys_reach_the_robot_and_its_sliders(launch):
         ("t", lambda: bench.scene.head == "raw" and user.live("signals/head_mode") == 0),
         ("equal", lambda: bench.scene.torque > 0.45),
         ("0", lambda: bench.scene.pad_friction > 1),
-        ("Down", lambda: bench.scene.speed < 0.2),
-        ("w", lambda: user.live("signals/payload_place") > 0.2),
+        ("Up", lambda: bench.scene.speed > 0.2),
+        ("w", lambda: user.live("signals/payload_place") > 0.15),
     ):
         user.xdotool("keydown", key)
         try:

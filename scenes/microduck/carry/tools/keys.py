@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 AXES = (
     *WALKING_AXES,
-    Axis("steady", "Steadicam or raw policy", (), ("T",), "righty"),
+    Axis("steady", "Steadicam", (), ("T",), "righty"),
     Axis("speed", "Slower or faster", ("Down",), ("Up",)),
     Axis("aperture", "Beak", ("C",), ("O",), "lefttrigger-righttrigger"),
     Axis("torque", "Jaw torque", ("-",), ("=", "+")),
