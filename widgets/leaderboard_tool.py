@@ -1,5 +1,6 @@
 """The user's controllers, ranked beside the published entries."""
 
+import textwrap
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
@@ -16,8 +17,18 @@ from widgets.task_bar import TaskBar
 if TYPE_CHECKING:
     from widgets.window import Window
 
-_HEADINGS = ("Rank", "Controller", "Entry", "Measured in", "Won", "Best", "Average")
-_FIRST_NUMBER = 4
+_HEADINGS = (
+    "Rank",
+    "Controller",
+    "Changed settings",
+    "Entry",
+    "Measured in",
+    "Won",
+    "Best",
+    "Average",
+)
+_RANK, _NAME, _CHANGES, _, _SOURCE, _FIRST_NUMBER, _, _AVERAGE = range(len(_HEADINGS))
+_CHANGES_WIDTH = 190
 _SOURCES = {"": "Simulation and hardware", "simulation": "Simulation", "hardware": "Hardware"}
 _EXPLANATION = (
     f"A row of yours is the last {ATTEMPTS} trials of one controller and its settings, with the "
@@ -63,7 +74,7 @@ class LeaderboardTool(Panel):
         bottom = row(self.attempts, self.task_bar, None, self.replay, self.export)
         bottom.setStretch(1, 1)
         self.column.addLayout(bottom)
-        self.resize(1240, 520)
+        self.resize(1300, 520)
         self._ranked_by = self._bench.rules
         self.task_bar.busy_changed.connect(self._after_scan)
         for changed in (self._bench.run_saved, self._bench.scene_changed):
@@ -128,14 +139,15 @@ class LeaderboardTool(Panel):
         table.clearSelection()
         source = self.source.currentData()
         self.shown = [each for each in self._board.rows if source in ("", each.standing.source)]
-        headings = [
-            *_HEADINGS,
-            *(f"{t.label}\n{t.unit}".strip() for t in terms),
-            "Changed settings",
-        ]
+        criteria = (
+            "\n".join([*textwrap.wrap(term.label, 11), term.unit]).strip() for term in terms
+        )
+        headings = [*_HEADINGS, *criteria]
         table.setRowCount(len(self.shown))
         table.setColumnCount(len(headings))
         table.setHorizontalHeaderLabels(headings)
+        table.horizontalHeader().setSectionResizeMode(_CHANGES, QHeaderView.ResizeMode.Interactive)
+        table.setColumnWidth(_CHANGES, _CHANGES_WIDTH)
         for line, entry in enumerate(self.shown):
             for column, cell in enumerate(self._cells(entry)):
                 table.setItem(line, column, cell)
@@ -151,26 +163,26 @@ class LeaderboardTool(Panel):
         texts = [
             str(entry.rank or "–"),
             standing.name,
+            " ".join(f"{key}={value}" for key, value in entry.changes.items()),
             "Yours" if entry.files else "Published",
             standing.source.upper(),
             f"{standing.successes}/{standing.attempts}",
             number(standing.best, 3),
             number(standing.average, 3),
             *(number(standing.metrics.get(term.name)) for term in self._board.terms),
-            " ".join(f"{key}={value}" for key, value in entry.changes.items()),
         ]
         cells = list(map(QTableWidgetItem, texts))
-        for cell in cells[_FIRST_NUMBER:-1]:
+        for cell in cells[_FIRST_NUMBER:]:
             cell.setTextAlignment(RIGHT)
         font = self.font()
         font.setBold(True)
-        for column in (1, 3, 6) if entry.files else (3,):
+        for column in (_NAME, _SOURCE, _AVERAGE) if entry.files else (_SOURCE,):
             cells[column].setFont(font)
         tones = {"hardware": colours.warning, "simulation": colours.accent}
-        for column in (0, 3):
+        for column in (_RANK, _SOURCE):
             cells[column].setForeground(QColor(tones.get(standing.source, colours.muted)))
-        cells[-1].setForeground(QColor(colours.muted))
-        cells[-1].setToolTip(tooltip(texts[-1]))
+        cells[_CHANGES].setForeground(QColor(colours.muted))
+        cells[_CHANGES].setToolTip(tooltip(texts[_CHANGES]))
         return cells
 
     def _enable(self) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Low gains: on the real rig, the entries with stiff regulators never stop shaking at the top.
 STATE_WEIGHTS = (10.0, 10.0, 0.1, 0.1)
 TORQUE_WEIGHTS = (1.0, 4.0)
+_STICKING = 8.0  # s/rad: the friction law's slope over the speeds of balancing, not at rest.
 _VELOCITY_RESPONSE = 0.3
 _CATCH_COST, _RELEASE_COST = 1.6, 12.0  # The regulator's cost to go, times the tick.
 
@@ -37,11 +38,39 @@ def upright_regulator(
 def driven_regulator(
     drive: Drive, period: float, state_weights: tuple[float, ...], effort: float
 ) -> tuple[Array, Array]:
-    """Likewise with the strong motor alone: the gain is one row."""
+    """Likewise with the strong motor alone and no dry friction: the gain is one row."""
     from studio.control.lqr import discretise, lqr
 
     a, b = discretise(*drive.plant.linearise(UPRIGHT[None], np.zeros((1, 2))), period)
     return lqr(a[0], b[0][:, [drive.driven]], np.diag(state_weights), np.array([[effort]]))
+
+
+def linear_model(drive: Drive, states: Array, torques: Array, period: float) -> tuple[Array, Array]:
+    """The discrete A and B about each point, for a regulator's design."""
+    from studio.control.lqr import discretise
+
+    a, b = drive.plant.linearise(states, torques)
+    if not drive.two_motors:
+        # What is left of the passive joint's friction is a damper that the strong motor must work
+        # through. Designed without it, the loop sticks and slips for ever.
+        passive = 1 - drive.driven
+        damping = drive.leftover_damping(states[:, 2 + passive], _STICKING)
+        a[:, :, 2 + passive] -= b[:, :, passive] * damping[:, None]
+    return discretise(a, b, period)
+
+
+@functools.lru_cache(maxsize=8)
+def holding_regulator(
+    drive: Drive, tick: float, state_weights: tuple[float, ...], torque_weights: tuple[float, ...]
+) -> tuple[Array, Array]:
+    """The gain and cost to go at the top, with no gain for a motor that may not help."""
+    from studio.control.lqr import lqr
+
+    (a,), (b,) = linear_model(drive, UPRIGHT[None], np.zeros((1, 2)), tick)
+    used, gain = drive.feedback_motors, np.zeros((2, 4))
+    efforts = np.diag(np.array(torque_weights)[used])
+    gain[used], cost = lqr(a, b[:, used], np.diag(state_weights), efforts)
+    return gain, cost
 
 
 class CatchesAtTheTop(Controller):
@@ -52,7 +81,10 @@ class CatchesAtTheTop(Controller):
 
     def prepare(self, progress: Progress) -> None:
         tick = self.scene.robot.tick
-        self._gain, cost = upright_regulator(self.scene.plant, tick, STATE_WEIGHTS, TORQUE_WEIGHTS)
+        drive = self.scene.problem.drive
+        self._gain, cost = holding_regulator(
+            drive, tick, STATE_WEIGHTS, drive.pair(*TORQUE_WEIGHTS)
+        )
         self._cost = cost * tick
 
     def reset(self, state: State) -> None:

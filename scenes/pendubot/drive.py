@@ -37,6 +37,10 @@ class Drive:
     def two_motors(self) -> bool:
         return self.weak > 0 and not self.compensates
 
+    @property
+    def feedback_motors(self) -> list[int]:
+        return [0, 1] if self.two_motors else [self.driven]
+
     def pair(self, driven: Any, passive: Any) -> tuple[Any, Any]:
         """As (shoulder, elbow)."""
         return (passive, driven) if self.driven else (driven, passive)

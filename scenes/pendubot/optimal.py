@@ -53,7 +53,9 @@ class Optimal(FollowsAPlan):
 
         scene, drive = self.scene, self.scene.problem.drive
         usual = type(scene)()
-        usual.configure({"board": scene.board, "passive_joint": scene.passive_joint})
+        usual.configure(
+            {"passive_joint": "compensation"} if drive.compensates else {"board": scene.board}
+        )
         plan = find_plan(scene.problem, progress, usual.problem)
         self.follow(plan, drive, (1.0, self.elbow_effort))
         self._peak = float(np.abs(plan.torque[:, drive.driven]).max())

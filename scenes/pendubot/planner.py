@@ -15,7 +15,7 @@ import numpy as np
 
 from recordings.errors import Fault
 from recordings.run import Array
-from scenes.pendubot.boards import PENDUBOT_BOARDS, TICK
+from scenes.pendubot.boards import DEFAULT_BOARD, PENDUBOT_BOARDS, TICK
 from scenes.pendubot.drive import Drive
 from scenes.pendubot.plan import DEFAULT, PLANS, SHIPPED, Plan, Problem
 from scenes.pendubot.plant import FRICTION_SHARPNESS, LINE_HEIGHT, UPRIGHT
@@ -153,7 +153,12 @@ class _Collocation:
             "g": casadi.vertcat(*defects, non_negative),
         }
         quiet = {"print_level": 0, "sb": "yes", "max_iter": 400, "tol": 1e-6}
-        self._solver = casadi.nlpsol("swing", "ipopt", program, {"print_time": 0, "ipopt": quiet})
+        self._solver = casadi.nlpsol(
+            "swing",
+            "ipopt",
+            program,
+            {"print_time": 0, "show_eval_warnings": False, "ipopt": quiet},
+        )
 
         most, extra = _DRIVEN_SHARE * drive.strong, totals.numel()
         torques = drive.pair(most, margins.weak_share * drive.weak if drive.two_motors else 0.0)
@@ -226,9 +231,8 @@ def shipped_problems() -> dict[Path, Problem]:
     from studio.runtime.experiment import find_scene, make_scene
 
     problems: dict[Problem, Path] = {}
-    for robot, board, passive in itertools.product(
-        ("pendubot", "acrobot"), PENDUBOT_BOARDS, ("motor", "compensation")
-    ):
+    cases = [*((board, "motor") for board in PENDUBOT_BOARDS), (DEFAULT_BOARD, "compensation")]
+    for robot, (board, passive) in itertools.product(("pendubot", "acrobot"), cases):
         scene: Any = make_scene(find_scene(robot), {"board": board, "passive_joint": passive})
         problem = scene.problem
         name = f"{robot}-{board}-{passive}.json".replace("-motor", "")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenes.pendubot.balance import STATE_WEIGHTS
+from scenes.pendubot.balance import STATE_WEIGHTS, holding_regulator, linear_model
 from scenes.pendubot.boards import TICK
 from scenes.pendubot.drive import Drive
 from scenes.pendubot.plan import Plan
-from scenes.pendubot.plant import UPRIGHT, wrap
+from scenes.pendubot.plant import wrap
 from studio.contracts.controller import Controller
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _SETTLING_DAMPING = 0.45, 0.15  # N·m·s/rad, to bring a fallen robot to rest.
 _REST_ANGLE, _REST_SPEED = 0.2, 0.4
-_STICKING = 8.0  # s/rad: the friction law's slope over the speeds of balancing, not at rest.
 Steps = list[list[float]]
 
 
@@ -40,7 +39,7 @@ def schedule(
     """
     from scipy.interpolate import CubicSpline  # SciPy is slow to import.
 
-    from studio.control.lqr import discretise, lqr, time_varying_lqr
+    from studio.control.lqr import time_varying_lqr
 
     time = np.arange(0, plan.time[-1] + 3 * TICK, TICK)
     if delay is None:
@@ -49,21 +48,12 @@ def schedule(
         _, torques = plan.sample(time + TICK / 2)
     else:
         (states, _), (_, torques) = plan.sample(time - delay), plan.sample(time)
-    used = [0, 1] if drive.two_motors else [drive.driven]
-    q, r = np.diag(weights), np.diag(np.array(efforts)[used])
-    points = np.vstack([states, UPRIGHT]), np.vstack([torques, [0.0, 0.0]])
-    a, b = drive.plant.linearise(*points)
-    if not drive.two_motors:
-        # What is left of the passive joint's friction is a damper that the strong motor must work
-        # through. Designed without it, the loop sticks and slips for ever.
-        passive = 1 - drive.driven
-        damping = drive.leftover_damping(points[0][:, 2 + passive], _STICKING)
-        a[:, :, 2 + passive] -= b[:, :, passive] * damping[:, None]
-    a, b = discretise(a, b, TICK)
-    hold, final_cost = lqr(a[-1], b[-1][:, used], q, r)
-    gains = np.zeros((len(time), 2, 4))
-    gains[:, used] = time_varying_lqr(a[:-1], b[:-1][:, :, used], q, r, final_cost)
-    gains[-1, used] = hold
+    used = drive.feedback_motors
+    hold, final_cost = holding_regulator(drive, TICK, weights, efforts)
+    a, b = linear_model(drive, states, torques, TICK)
+    q, r, gains = np.diag(weights), np.diag(np.array(efforts)[used]), np.zeros((len(time), 2, 4))
+    gains[:, used] = time_varying_lqr(a, b[:, :, used], q, r, final_cost)
+    gains[-1] = hold
     # Plain floats: for sums this small, NumPy costs several times the arithmetic.
     steps: Steps = np.hstack([states, torques, gains.reshape(-1, 8)]).tolist()
     return steps

@@ -22,6 +22,7 @@ from studio.runtime.experiment import make_scene
 from studio.runtime.scoring import score_run, source_of
 
 ATTEMPTS = 10
+_DURATION, _LATE = "duration", 1.02
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,9 @@ def leaderboard(
             info, scores, length = _facts(inspector, path, path.stat().st_mtime_ns)
             if info.mode != "trial" or not rules.admits(info):
                 continue
-            key = [info.controller, info.controller_hash, source_of(info), info.settings]
-            group = groups.setdefault(
-                json.dumps([*key, length > _usual_length(scene, info)], sort_keys=True), []
-            )
+            changes = _changes(scene, info, length)
+            key = json.dumps([info.controller, info.controller_hash, source_of(info), changes])
+            group = groups.setdefault(key, [])
             # The same seed gives the same simulated run, which is not another attempt.
             repeat = info.backend == "simulation" and any(
                 info.seed == each.seed for _, each, _ in group
@@ -86,7 +86,7 @@ def leaderboard(
 
     entries = [(Row(standing), True) for standing in rules.references]
     entries += [
-        _row(scene, rules, group[::-1], not json.loads(key)[-1])
+        _row(scene, rules, group[::-1], json.loads(key)[-1])
         for key, group in groups.items()
         if group
     ]
@@ -113,36 +113,31 @@ def _read_facts(path: Path) -> tuple[RunInfo, dict[str, Score], float]:
     return run.info, run.scores, float(run["time"][-1]) if run.rows else 0.0
 
 
-def _as_run(scene: type[Scene], info: RunInfo) -> Scene:
-    known = scene.parameters()
-    return make_scene(
-        scene, {k: v for k, v in info.settings.items() if k in known and not known[k].names_file(v)}
-    )
-
-
-def _usual_length(scene: type[Scene], info: RunInfo) -> float:
-    """A trial that was given longer than this had an advantage."""
-    return _as_run(scene, info).duration * 1.02 + info.period
+def _changes(scene: type[Scene], info: RunInfo, length: float) -> dict[str, Any]:
+    """The settings that are not the defaults, and the length if it is over the scene's."""
+    of_scene, own = scene.parameters(), scene.controllers.get(info.controller)
+    defaults = of_scene | (own.parameters() if own else {})
+    changes = {
+        key: value
+        for key, value in sorted(info.settings.items())
+        if key not in defaults or value != defaults[key].default
+    }
+    harmless = {k: v for k, v in changes.items() if k in of_scene and not of_scene[k].names_file(v)}
+    if length > _LATE * make_scene(scene, harmless).duration + info.period:
+        changes[_DURATION] = round(length)
+    return changes
 
 
 def _row(
-    scene: type[Scene], rules: Rules, group: Sequence[tuple[Path, RunInfo, Score]], timely: bool
+    scene: type[Scene],
+    rules: Rules,
+    group: Sequence[tuple[Path, RunInfo, Score]],
+    changes: dict[str, Any],
 ) -> tuple[Row, bool]:
     """And whether it was run under the board's conditions."""
     files, (info, *_), scores = zip(*group, strict=True)
-    own = scene.controllers.get(info.controller)
-    defaults = scene.parameters() | (own.parameters() if own else {})
-    changes = {
-        key: value
-        for key, value in info.settings.items()
-        if key not in defaults or value != defaults[key].default
-    }
-    changes = {key: value for key, value in changes.items() if key not in rules.own_settings}
-    comparable = timely and not any(
-        key in scene.parameters() and key not in rules.free_settings for key in changes
-    )
-    if not timely:
-        changes["duration"] = "longer"
+    fixed = {_DURATION, *scene.parameters()} - {*rules.own_settings, *rules.free_settings}
+    comparable = fixed.isdisjoint(changes)
     name = info.controller + (f" ({info.controller_hash[:6]})" if info.controller_hash else "")
     best = max(zip(scores, files, strict=True), key=lambda pair: pair[0].total or 0.0)[1]
     return Row(

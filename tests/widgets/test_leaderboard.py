@@ -6,7 +6,7 @@ def test_trials_are_ranked_and_exported_and_the_rules_follow_the_board(user, tmp
     studio.run_trial("pendubot")
     tool = user.window.tools.open("Leaderboard")
     user.until(lambda: len(tool.shown) == 4)
-    first, second = ([tool.table.item(line, c).text() for c in range(5)] for line in (0, 1))
+    first, second = ([tool.table.item(line, c).text() for c in (0, 1, 3, 4, 5)] for line in (0, 1))
     assert first == ["1", "optimal", "Yours", "SIMULATION", "1/1"]
     assert second == ["1", "MC-PILCO", "Published", "HARDWARE", "10/10"]
     tool.table.selectRow(1)
