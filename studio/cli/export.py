@@ -40,6 +40,7 @@ def export(
 ) -> None:
     """Write runs in another tool's format. The runs are not changed."""
     from recordings.exporters.episode import Entrant
+    from recordings.inspector import require_all_sound
     from studio.cli.output import console, print_json, progress_bar
     from studio.runtime.export import Choices, export_runs
     from studio.words import count
@@ -49,6 +50,7 @@ def export(
     choices = Choices(
         kind, out, fps, cameras or (), _parse_size(size), task, scene, overwrite, entrant
     )
+    require_all_sound(runs)
     with progress_bar() as progress:
         export_runs(runs, choices, progress)
     if as_json:
