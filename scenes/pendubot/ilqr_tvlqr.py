@@ -62,7 +62,8 @@ def plan_by_ilqr(drive: Drive, seconds: float, effort: float, progress: Progress
     def solver_of(step: float, sharpness: float) -> tuple[Ilqr, Array]:
         rate = functools.partial(single_input_rate, drive, sharpness=sharpness)
         count, limit = round(seconds / step), _PLANNED_SHARE * drive.strong
-        return Ilqr(rate, running, final, 4, [step] * count, limit), step * np.arange(count)
+        time = np.linspace(0, step * count, count, endpoint=False)
+        return Ilqr(rate, running, final, 4, [step] * count, limit), time
 
     (coarse, rough_time), found = solver_of(_ROUGH_STEP, _ROUGH_SHARPNESS), []
     phases = [

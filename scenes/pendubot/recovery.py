@@ -37,6 +37,9 @@ class Recovery:
     """iLQR finds only the optimum next to its guess. So every other tick goes to a rival plan,
     drawn from the library, which takes over when it is the cheaper."""
 
+    _plan: _Timed
+    _rival: _Timed
+
     def __init__(self, drive: Drive) -> None:
         self._solver, self._ways = make_solver(drive), shipped_ways(drive.driven)
         self._hold = holding_knots(drive, len(self._solver.steps))

@@ -81,7 +81,7 @@ class Robustness(Analysis):
         )
         title = "Share of settings passed, in simulation"
         title += "" if usual else "; this run's sweeps are not the board's, so it is an estimate"
-        by_parameter = [
+        by_parameter: list[list[Any]] = [
             [row, f"{each[0][0].value:g}", f"{each[-1][0].value:g}", _share(each)]
             for row, each in _grouped(sweeps[MODEL], "row").items()
         ]
