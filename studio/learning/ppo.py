@@ -1,7 +1,5 @@
 """PPO through rsl-rl-lib, with checkpoints, learning curves and an ONNX export."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,15 +12,14 @@ from rsl_rl.models import MLPModel
 from rsl_rl.storage import RolloutStorage
 from tensordict import TensorDict
 
-from recordings.errors import BadInput
-from recordings.files import replacing, write_text
 from recordings.run import Array
 from studio.contracts.controller import Progress
-from studio.contracts.training import CURVE_FILE, POLICY_FILE
+from studio.contracts.training import POLICY_FILE
+from studio.learning.checkpoints import load_checkpoint, save_checkpoint
+from studio.learning.curves import Curves
 from studio.learning.ppo_export import export_actor
 from studio.learning.ppo_task import Mirror, PpoTraining, Task
 
-CHECKPOINT_FILE = "checkpoint.pt"
 _UPDATES_PER_CHECKPOINT = 16
 _GROUPS = {"actor": ["actor"], "critic": ["critic"]}
 
@@ -35,7 +32,7 @@ def train(
     progress: Progress,
 ) -> None:
     torch.set_num_threads(settings.threads)
-    saved = _read_checkpoint(folder / CHECKPOINT_FILE)
+    saved = load_checkpoint(folder)
     samples, curve = (saved["samples"], saved["curve"]) if saved else (0, [])
     random = np.random.default_rng([settings.seed, samples])
     torch.manual_seed(int(random.integers(2**31)))
@@ -74,9 +71,8 @@ def train(
         means = {name: float(np.mean(values)) for name, values in measures.items()}
         curve.append({"samples": samples} | means)
         export_actor(ppo.actor.mlp, task, metadata, folder / POLICY_FILE)
-        _write_curve(curve, folder / CURVE_FILE)
-        with replacing(folder / CHECKPOINT_FILE) as scratch:
-            torch.save(ppo.save() | {"samples": samples, "curve": curve}, scratch)
+        Curves(list(curve[0]), [list(row.values()) for row in curve]).write(folder)
+        save_checkpoint(folder, ppo.save() | {"samples": samples, "curve": curve})
 
 
 def _algorithm(settings: PpoTraining, task: Task, seen: Any) -> Any:
@@ -144,20 +140,3 @@ def _tensors(task: Task, seen: Array, seen_by_critic: Array) -> Any:
 
 def _between(first: float, last: float, share: float) -> float:
     return float(first * (last / first) ** share)
-
-
-def _read_checkpoint(file: Path) -> Any:
-    if not file.exists():
-        return None
-    try:
-        return torch.load(file, weights_only=True)
-    except Exception as error:  # PyTorch raises many kinds for a damaged file.
-        raise BadInput(f"{file} is damaged. Restore it, or train into another folder.") from error
-
-
-def _write_curve(curve: list[dict[str, float]], file: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(curve[0])
-    writer.writerows([f"{value:.8g}" for value in row.values()] for row in curve)
-    write_text(file, text.getvalue())
