@@ -1,6 +1,7 @@
 """An emulator on a real pseudo-terminal, a loop attached to it, and the bytes between them."""
 
 import contextlib
+import gc
 import threading
 
 import studio
@@ -82,11 +83,16 @@ def emulated(scene, rig_file="", lock_step=True, use_socket=False, **faults):
     emulator = Emulator(built, rig, Faults.from_settings(faults), 0, lock_step, use_socket)
 
     def serve():
-        set_realtime_priority(not lock_step)  # As `emulate` does: real devices are never busy.
+        set_realtime_priority(not lock_step, above_loops=True)  # Real devices are never busy.
         emulator.serve()
 
     thread = threading.Thread(target=serve, daemon=True)
     thread.start()
+    if not lock_step:
+        # It shares this interpreter, and would wait out a collection, or a test thread that
+        # was put aside while it held the lock.
+        gc.freeze()
+        set_realtime_priority(True)
     bench = Bench(emulator, str(scene), Link(emulator.port, str(rig_file)))
     try:
         yield bench
@@ -95,6 +101,9 @@ def emulated(scene, rig_file="", lock_step=True, use_socket=False, **faults):
             bench.backend.close()
         emulator.finished = True
         thread.join()
+        if not lock_step:
+            set_realtime_priority(False)
+            gc.unfreeze()
 
 
 def record(loop, path, ticks):

@@ -1,5 +1,6 @@
 """`teleop-studio emulate`"""
 
+import gc
 import sys
 import threading
 from typing import TYPE_CHECKING, Annotated
@@ -51,7 +52,8 @@ def emulate(
         threading.Thread(target=_follow_input, args=(emulator,), daemon=True).start()
     else:
         print(f"Emulating {wiring.bus} at {wiring.baud} baud. Ctrl-C ends it.", file=sys.stderr)
-    set_realtime_priority(not lock_step)
+    gc.freeze()  # A collection that went through the imports would look like a dead bus.
+    set_realtime_priority(not lock_step, above_loops=True)
     try:
         emulator.serve()
     except KeyboardInterrupt:

@@ -22,6 +22,7 @@ else:
     _FAILURES = (OSError, termios.error)  # pyserial's own exception is an OSError.
 
 _POLL_SECONDS = 0.001  # Fixed: setting pyserial's timeout reconfigures the device each time.
+_LATE_WRITES = 3  # In a row, for the port to count as blocked.
 LOCK_STEP_HEADER = struct.Struct("<dII")
 """A time, then the baud rate (to the emulator) or 0 (from it), then the size of what follows."""
 EMULATOR_QUESTION, EMULATOR_ANSWER = b"\r\n?emulator\r\n", b"emulator"
@@ -34,7 +35,7 @@ class PortLost(Fault):
 
 class Port:
     def __init__(self, name: str, baud: int) -> None:
-        self.name, self.baud = name, baud
+        self.name, self.baud, self._late_writes = name, baud, 0
         try:
             self._serial = serial.serial_for_url(
                 name, baud, timeout=_POLL_SECONDS, write_timeout=0.1, exclusive=True
@@ -57,7 +58,14 @@ class Port:
 
     def write(self, content: bytes) -> None:
         with self._watching():
-            self._serial.write(content)
+            try:
+                self._serial.write(content)
+                self._late_writes = 0
+            except serial.SerialTimeoutException:
+                # pyserial also says this when the bytes went and this process was then held up.
+                self._late_writes += 1
+                if self._late_writes >= _LATE_WRITES:
+                    raise
 
     def read(self, count: int, deadline: float) -> bytes:
         """`count` bytes, or as many as have come by the deadline."""

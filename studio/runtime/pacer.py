@@ -35,9 +35,14 @@ class Pacer:
         return lateness >= period
 
 
-def set_realtime_priority(wanted: bool) -> None:
-    """For the calling thread alone, and only where the system allows it."""
+def set_realtime_priority(wanted: bool, above_loops: bool = False) -> None:
+    """For the calling thread alone, and only where the system allows it.
+
+    Equals do not take turns, so what a loop waits for, such as an emulator, goes `above_loops`.
+    """
     if sys.platform == "linux":
         policy = (os.SCHED_FIFO if wanted else os.SCHED_OTHER) | os.SCHED_RESET_ON_FORK
         with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, policy, os.sched_param(_PRIORITY if wanted else 0))
+            os.sched_setscheduler(
+                0, policy, os.sched_param(_PRIORITY + above_loops if wanted else 0)
+            )

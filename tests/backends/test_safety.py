@@ -1,11 +1,17 @@
 """In lock-step, so that every time is the emulator's own and every run repeats."""
 
+import contextlib
+import os
+import time
+
 import numpy as np
 import pytest
 
 import studio
+from backends.emulators.endpoints import Terminal
 from backends.serial import feetech_codec as feetech
 from backends.serial import lines_codec as lines
+from backends.serial.port import Port, PortLost
 from studio.hardware.calibration import TICK
 from studio.runtime.messages import Failed, Mode
 from tests.hardware import emulated, on_bus, record, write_rig
@@ -183,6 +189,18 @@ def test_a_slow_bus_refuses_to_arm_and_gives_the_rate_and_the_remedy(tmp_path):
         loop = bench.connect(str(write_controller(tmp_path, "return [0.5, 0]", "period = 0.02")))
         run = record(loop, tmp_path / "a.journal", 20)
         assert np.median(np.diff(run["time"])) == pytest.approx(0.02)
+
+
+def test_being_held_up_after_a_write_is_not_a_lost_port_but_a_blocked_one_is(monkeypatch):
+    with contextlib.closing(Terminal()) as far, contextlib.closing(Port(far.name, 9600)) as port:
+        write = os.write
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "write", lambda *given: (write(*given), time.sleep(0.12))[0])
+            port.write(b"late")
+        assert far.receive(1) == b"late"
+        with pytest.raises(PortLost):
+            for _ in range(10):
+                port.write(bytes(1 << 20))
 
 
 def test_the_wrong_firmware_is_noticed(tmp_path):
