@@ -11,7 +11,7 @@ from scenes.microduck.controllers import PolicyController
 from scenes.microduck.duck import HEAD, HOME, JAW, POLICY, TICK, policy_pose, with_jaw
 from scenes.microduck.observation import DEEPEST_CROUCH, TWIST, commanded_pose
 from scenes.microduck.policy import OURS
-from scenes.microduck.walker import command
+from scenes.microduck.walker import Walker, command
 from studio.contracts.balance import GYRO, Balancer
 from studio.contracts.controller import Controller
 from studio.contracts.robot import State
@@ -41,15 +41,16 @@ class Stand(PolicyController, Balancer):
         self._stood = _SWAY_SECONDS
         self._rising = previous is None and misses.max(axis=1).min() > 1
         self.order = command(0.0, (angles - HOME)[HEAD], _CROUCHES[misses.sum(axis=1).argmin()])
-        if isinstance(previous, PolicyController) and np.isfinite(previous.order).all():
-            self.order = previous.order.copy()
+        order, walker = getattr(previous, "order", None), getattr(previous, "walker", None)
+        if isinstance(previous, PolicyController) and order is not None:
+            self.order = np.where(np.isfinite(order), order, self.order)
         self._head = None if previous is None else targets[HEAD].copy()
         self._wish = command() if previous is None else self.order.copy()
         self._wish[TWIST] = 0
 
         self.walker.follow(state, self.order, targets[POLICY])
-        if isinstance(previous, PolicyController) and previous.walker.policy.layout == OURS:
-            self.walker.gait = copy.deepcopy(previous.walker.gait)  # To finish the step it is in.
+        if isinstance(walker, Walker) and walker.policy.layout == OURS:
+            self.walker.gait = copy.deepcopy(walker.gait)  # To finish the step it is in.
         else:
             self.walker.gait.sag[0] = targets[POLICY] - angles
 

@@ -22,11 +22,12 @@ class Footing:
     Attributes:
         up: The robot is being driven, and would fall if that ended.
         settling: The balancer keeps the robot, even from an armed controller, until it is at rest.
+        rising: It has not stood since it was armed, so somebody is still holding it.
     """
 
     def __init__(self, scene: Scene, simulated: bool) -> None:
         assert scene.robot.balance
-        self.up, self.settling = simulated, False
+        self.up, self.settling, self.rising = simulated, False, False
         self._declared = scene.robot.balance
         self._balancer: Balancer | None = None
         self._last: Controller | None = None
@@ -51,10 +52,11 @@ class Footing:
         self.up, self._last, self._sent = True, controller, sent
 
     def settle(self) -> None:
+        self.rising |= not self.up
         self.up, self.settling, self._waited = True, True, 0.0
 
     def give_up(self) -> None:
-        self.up = self.settling = False
+        self.up = self.settling = self.rising = False
         self._last = self._sent = None
 
     def has_fallen(self, state: State) -> bool:
@@ -77,7 +79,8 @@ class Footing:
         except Exception as error:
             raise Fault(f"Balancing failed: {explain(error)}. Hold the robot.") from error
         self.follow(balancer, sent)
-        self.settling &= not balancer.settled
+        if balancer.settled:
+            self.settling = self.rising = False
         self._waited = self._waited + robot.tick if self.settling else 0.0
         if self._waited > _PATIENCE_SECONDS:
             raise Fault("The robot did not come to rest. Stand it on a level floor, and let go.")

@@ -160,6 +160,8 @@ class ControlLoop:
     def stop(self, outcome: Outcome = "stopped", message: str = "Stop was pressed.") -> None:
         """Make the robot safe and end the run. This holds until `clear_stop`."""
         self.stopped, self.paused, self.armed = True, False, self.backend.simulated
+        if self.footing and self.footing.rising:
+            self.footing.give_up()  # Its legs must not go on unfolding in somebody's hands.
         if self.experiment:
             self._make_safe()
             self.backend.push(None)

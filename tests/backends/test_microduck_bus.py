@@ -138,6 +138,21 @@ def test_from_a_limp_heap_it_unfolds_slowly_in_the_hand_and_stands():
         assert np.abs(bench.backend.read().position[POLICY] - HOME).max() < 0.3
 
 
+@pytest.mark.parametrize("ticks", [0, 10])
+def test_a_stop_on_the_way_up_halts_its_legs(ticks):
+    with emulated("microduck") as bench:
+        loop = bench.connect("teleop", arm=False)
+        bench.emulator.move_by_hand("left_knee", 1.4)
+        tick(loop, 30)
+        bench.backend.clear_to_arm(1)
+        loop.arm()
+        tick(loop, ticks)
+        loop.stop()
+        tick(loop, 40)
+        assert bench.world.angle(NAMES.index("left_knee")) > 1.1
+        assert bench.torque_is_on == bool(ticks) and not loop.balancing
+
+
 def test_a_goal_may_overshoot_its_joints_range_by_a_bounded_amount(tmp_path):
     act = "return [*state.position[:7], 9, 0, -9, *state.position[10:]]"
     with emulated("microduck") as bench:
