@@ -29,7 +29,7 @@ _SWAY_SECONDS = 0.2  # After its last step; taken for a stumble, that sway would
 class Stand(PolicyController, Balancer):
     """Always the shipped policy, since the user's may be the reason for the stop.
 
-    The jaw and the head keep the targets that they had, so that a load stays where it is.
+    The jaw keeps its squeeze and the head its posture, so that a load stays where it is.
     """
 
     def take_over(self, state: State, previous: Controller | None) -> None:
@@ -44,7 +44,6 @@ class Stand(PolicyController, Balancer):
         order, walker = getattr(previous, "order", None), getattr(previous, "walker", None)
         if isinstance(previous, PolicyController) and order is not None:
             self.order = np.where(np.isfinite(order), order, self.order)
-        self._head = None if previous is None else targets[HEAD].copy()
         self._wish = command() if previous is None else self.order.copy()
         self._wish[TWIST] = 0
 
@@ -53,6 +52,8 @@ class Stand(PolicyController, Balancer):
             self.walker.gait = copy.deepcopy(walker.gait)  # To finish the step it is in.
         else:
             self.walker.gait.sag[0] = targets[POLICY] - angles
+        # Not the head's last targets themselves, which swing with each step.
+        self._head = None if previous is None else (angles + self.walker.gait.sag[0])[HEAD]
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
         if self._rising:

@@ -178,8 +178,7 @@ def test_a_stop_stands_it_still_and_keeps_the_squeeze_until_torque_is_released()
         tick(loop, 1)
         loop.experiment.controller.jaw = -0.6
         tick(loop, 73)
-        yaw = bench.world.drives[NAMES.index("head_yaw")]
-        looking = yaw.goal
+        looking = bench.world.angle(yaw := NAMES.index("head_yaw"))
         loop.stop()
         tick(loop, 75)
         place = bench.world.simulator.qpos[:2].copy()
@@ -187,7 +186,7 @@ def test_a_stop_stands_it_still_and_keeps_the_squeeze_until_torque_is_released()
         tick(loop, 75)
         assert loop.balancing and loop.status.mode == Mode.LIMP and degrees(bench) < 10
         assert bench.world.simulator.qpos[:2] == pytest.approx(place, abs=0.01)
-        assert yaw.goal == pytest.approx(looking, abs=0.005) and looking > 0.3
+        assert bench.world.angle(yaw) == pytest.approx(looking, abs=0.1) and looking > 0.3
         squeeze = bench.world.simulator.data.actuator_force[JAW]
         assert squeeze == pytest.approx(-0.28, abs=0.03)
 

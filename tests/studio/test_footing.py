@@ -31,11 +31,11 @@ def test_a_stop_in_mid_stride_stands_still_with_the_squeeze_and_the_head_kept(ti
     tick(loop, 1)
     loop.experiment.controller.jaw = -0.6
     tick(loop, ticks)
-    targets = loop.backend.truth().ctrl.copy()
+    posture = loop.backend.read().position[HEAD]
     loop.stop()
     assert comes_to_rest(loop) and loop.status.mode == Mode.STOPPED
-    held = loop.backend.truth().ctrl
-    assert held[JAW] == -0.6 and np.array_equal(held[HEAD], targets[HEAD])
+    assert loop.backend.truth().ctrl[JAW] == -0.6
+    assert loop.backend.read().position[HEAD] == pytest.approx(posture, abs=0.1)
     loop.clear_stop()
     place = loop.backend.truth().qpos[0]
     tick(loop, 100)
