@@ -16,7 +16,7 @@ from widgets.run_colours import run_colour
 
 LIVE_SECONDS = 10.0
 MOST_PLOTS = 4
-_LEGEND_ENTRIES = 3
+_LEGEND_ENTRIES, _HEADING_LETTERS = 3, 26
 _SMALLEST_SPAN = 0.01
 _CLEAR_SHARE = 0.08  # Of an axis; less is likely a sensor's noise.
 
@@ -84,7 +84,14 @@ class Plot(QWidget):
             self.columns.offer({name: name for name in channel.names}, channel.names[0])
             self.columns.setProperty("role", "small")
             legend.addWidget(self.columns)
-        heading.addLayout(legend)
+        names = channel.names if runs == 1 and 1 < len(channel.names) <= _LEGEND_ENTRIES else ()
+        if len(title(channel.path) + "".join(names)) > _HEADING_LETTERS and names:
+            over = QVBoxLayout(self.view)  # The heading has no room, so it goes in the corner.
+            over.setContentsMargins(0, 0, 4, 0)
+            over.addLayout(legend)
+            over.addStretch()
+        else:
+            heading.addLayout(legend)
         header = QWidget()
         header.setLayout(heading)
         header.setMinimumWidth(1)

@@ -29,7 +29,7 @@ class Toolbar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self._bench = bench
         self._files: dict[str, str] = {}
-        self.scene = Chooser("The robot and its task", self._choose_scene, 9)
+        self.scene = Chooser("The robot and its task", self._choose_scene, 14)
         self.scene.setMaxVisibleItems(26)
         places = {SIMULATION: "Simulation", VIRTUAL: "Virtual hardware"}
         self.robot = PortChooser("Where the robot is", places, robots.choose)

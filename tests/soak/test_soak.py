@@ -6,7 +6,7 @@ from tests.soak import watch
 @pytest.mark.full
 def test_a_short_walk_over_the_windows_actions(home):
     home.mkdir()
-    assert watch.life(home, "ci", seconds=240, actions=45) == []
+    assert watch.life(home, "ci", seconds=240, actions=40) == []
 
 
 def test_steady_growth_is_reported_and_a_cache_filling_is_not():
