@@ -62,7 +62,7 @@ class TrainingTool(ReportTool):
         self._folder: Path | None = None
         self._shown: object = None
         self._scene: type | None = None
-        self._trying = ""
+        self._trying, self._old_picture = "", 0
         self.chooser = Chooser("The method", self.choose)
         self.presets, self._summary = TrainingPresets(self), label(role="muted", wrap=True)
         self.form = ParameterForm(self.set_values)
@@ -210,7 +210,10 @@ class TrainingTool(ReportTool):
         if not (self.isVisible() or hidden_too):
             return
         self._show_buttons()
-        study = self.study
+        study, figure = self.study, self.view.figure
+        # On a slow computer, newer curves must not keep taking the place of those being drawn.
+        if self.tasks.busy and figure.report and figure.picture.cacheKey() == self._old_picture:
+            return
         try:
             curves = Curves.read(study.folder) if study else Curves()
         except BadInput as error:
@@ -219,8 +222,8 @@ class TrainingTool(ReportTool):
                 self.tasks.tell(str(error))
         shown = study and study.folder, len(curves.rows), repr(curves.newest)
         if shown != self._shown:
-            self._shown, figure = shown, self.view.figure
-            picture = figure.picture
+            self._shown, picture = shown, figure.picture
+            self._old_picture = picture.cacheKey()
             report = Report(study.title, (), curves.charts()) if study and curves.rows else None
             self.view.show_report(report)
             if report:

@@ -18,7 +18,10 @@ def scenes(
     name: Annotated[str | None, typer.Argument(metavar="[SCENE]", help="Only this one.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List scenes with their controllers, settings, rules and analyses. Defaults come first."""
+    """List scenes with their controllers, settings, rules, analyses and trainings.
+
+    Defaults come first.
+    """
     from studio.cli.output import print_json
     from studio.runtime import registry
 
@@ -55,6 +58,11 @@ def _describe(name: str) -> dict[str, Any]:
             {"name": name, "summary": summary(each), "settings": _settings(each.parameters())}
             for name, each in scene.analyses.items()
         ],
+        "trainings": [
+            {"name": name, "summary": summary(each), "settings": _settings(each.parameters())}
+            | {"presets": list(each.presets)}
+            for name, each in scene.trainings.items()
+        ],
     }
 
 
@@ -85,4 +93,8 @@ def _print(scene: dict[str, Any]) -> None:
         section(f"--controller {controller['name']}", controller, 2)
     for analysis in scene["analyses"]:
         section(f"analyse {scene['name']} {analysis['name']}", analysis, 2)
+    for training in scene["trainings"]:
+        section(f"train {scene['name']} --method {training['name']}", training, 2)
+        if training["presets"]:
+            out.print(f"      --preset {' | '.join(training['presets'])}")
     out.print(f"  --rules {' | '.join(scene['rules'])}\n", style="bold")

@@ -80,7 +80,7 @@ class McPilco:
         torch.set_num_threads(1)  # The tensors are too small to gain from more.
         duration = self._task.duration
         self._write_results()
-        while (used := self._robot_seconds()) + duration <= budget + 1e-3 * duration:
+        while (used := self._robot_seconds()) + duration <= budget + duration / 100:
             number = len(self._runs)
             random = np.random.default_rng([self._seed, number])
 

@@ -79,7 +79,7 @@ class Study:
             training.link = request.link
         elif request.link:
             raise BadInput(f"{method} learns in simulation only. Leave out the port.")
-        backend = "hardware" if request.link else "simulation"
+        backend = "serial" if request.link else "simulation"
         folder = request.folder or _default_folder(method, training, backend)
         return cls(method, training, folder.expanduser().absolute(), backend)
 

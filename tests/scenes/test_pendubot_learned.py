@@ -155,4 +155,4 @@ def test_mc_pilco_learns_through_the_serial_port_and_stops_at_a_fault(cli, tmp_p
     runs = [studio.read_run(each) for each in sorted((tmp_path / "runs").glob("*.h5"))]
     assert [run.outcome for run in runs] == ["fault", "completed", "completed"]
     assert not any("sim/qpos" in run for run in runs)
-    assert json.loads((tmp_path / "training.json").read_text())["backend"] == "hardware"
+    assert json.loads((tmp_path / "training.json").read_text())["backend"] == "serial"

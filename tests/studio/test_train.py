@@ -97,6 +97,11 @@ def test_the_missing_extra_is_named_and_does_not_spoil_the_folder(
     assert cli("train", SCENE, "--out", tmp_path / "t").status == 0
 
 
+def test_scenes_lists_the_methods_with_their_settings_and_presets(cli):
+    listed = cli("scenes", SCENE).out
+    assert "--method bisect" in listed and "Steps in all." in listed and "Thorough" in listed
+
+
 def test_curves_are_read_while_they_are_written(tmp_path):
     (tmp_path / "curve.csv").write_text("Steps,a,b\n1,2,\n2,3")
     assert len(Curves.read(tmp_path).rows) == 1
