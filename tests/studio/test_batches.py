@@ -88,6 +88,7 @@ def test_an_interrupted_batch_resumes(cli, home, ending, jobs):
         said = process.communicate()[1]
     wait_until(lambda: all(is_gone(each.pid) for each in workers))
     assert "Traceback" not in said and ("add --resume" in said) == (ending == signal.SIGINT)
+    assert process.returncode == (130 if ending == signal.SIGINT else -ending)
     (ledger,) = home.glob("batches/*")
     with ledger.open("a") as lines:
         lines.write('\n{"format_version": 1, "key": "cut sho')
