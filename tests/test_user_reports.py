@@ -181,6 +181,7 @@ def test_the_next_run_does_not_wait_for_the_last_to_be_saved(live):
     assert [live.until(m.RunSaved).result.outcome for _ in range(3)] == ["completed"] * 3
 
 
+@pytest.mark.full
 def test_sampling_goes_on_while_nobody_listens(live):
     live.begin_recording()
     live.session.send(m.Steer("keys", {"shoulder": 1.0}, time.monotonic()))
@@ -205,6 +206,7 @@ def test_200_runs_leave_memory_as_it_was_and_quitting_is_clean(live):
     assert control.returncode == 0, "it ended by itself, and was not killed"
 
 
+@pytest.mark.full
 def test_a_stall_shows_in_the_stored_clock_and_as_late_ticks(tmp_path):
     stall = write_controller(tmp_path, "time.sleep(0.2 * (state.time == 0.1))\nreturn [0, 0]")
     run = studio.read_run(studio.run_trial("pendubot", stall, duration=0.2, realtime=True).file)
@@ -212,6 +214,7 @@ def test_a_stall_shows_in_the_stored_clock_and_as_late_ticks(tmp_path):
     assert np.diff(run["timing/wall"][:, 0])[after - 1] >= 0.2 and run["timing/late"][after] == 1
 
 
+@pytest.mark.full
 def test_an_export_has_no_gaps_after_discarding_and_restoring(cli, home, tmp_path):
     files = [studio.run_trial("pendubot", duration=0.2, seed=seed).file for seed in range(4)]
     restore([discard(file) for file in files[:3]][1])

@@ -117,6 +117,7 @@ def test_a_blank_impossible_or_wild_orientation_repeats_the_last():
     assert lean(imu.orientation) > 3, "a jump that lasts is believed"
 
 
+@pytest.mark.full
 def test_from_a_limp_heap_it_unfolds_slowly_in_the_hand_and_stands():
     with emulated("microduck") as bench:
         loop = bench.connect("teleop", arm=False)
@@ -251,6 +252,7 @@ def test_a_failing_device_is_named_once_and_the_servos_hold(tmp_path, fault, mes
         assert not loop.balancing and (0, 0, 800) in gains(bench)
 
 
+@pytest.mark.full
 def test_it_walks_through_lost_and_corrupt_replies(tmp_path):
     with emulated("microduck", drop=0.01, corrupt=0.01) as bench:
         run = record(standing(bench, "walk"), tmp_path / "a.journal", 250)

@@ -122,6 +122,7 @@ def test_the_wizard_calibrates_a_virtual_pendubot(launch):
     user.until(lambda: abs(user.live("state/position") or 1) < 0.1)
 
 
+@pytest.mark.full
 def test_the_virtual_duck_is_armed_walks_and_stands_through_a_stop(launch):
     user = launch(TrialSpec("microduck"))
     choose(user, "virtual")
