@@ -9,10 +9,12 @@ import studio
 from scenes.pendubot.learned import mc_pilco
 from scenes.pendubot.learned.base import layout_for
 from scenes.pendubot.scene import Pendubot
+from studio.contracts.backend import Push
 from studio.control.onnx_network import OnnxNetwork
 from studio.learning.curves import Curves
 from tests.hardware import emulated
 from tests.networks import write_linear
+from tests.support import open_loop, tick
 
 SMALL_PILCO = ["--method", "mc-pilco", "--set", "iterations=2", "--set", "horizon=0.2"]
 
@@ -41,6 +43,16 @@ print([studio.run_trial("pendubot", name, duration=0.1).outcome for name in name
 """
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert printed.stdout == "['completed', 'completed']\n", printed.stderr
+
+
+def test_sac_takes_the_robot_back_from_lqr_after_a_push():
+    loop, _ = open_loop("pendubot", "sac-lqr")
+    holding = []
+    for push, ticks in ((None, 900), (Push(2, (0, 0, -0.3), (0.5, 0, 0)), 200), (None, 2000)):
+        loop.push(push)
+        tick(loop, ticks)
+        holding += loop.experiment.controller.publish()
+    assert holding == [1, 0, 1]
 
 
 def test_a_policy_that_winds_the_robot_up_is_braked_below_the_rigs_limit(tmp_path):

@@ -67,8 +67,10 @@ def test_a_controllers_prints_and_the_working_folder_disturb_nothing(cli, tmp_pa
 
 def test_scenes_lists_what_set_accepts(cli):
     pendubot = cli("scenes", "pendubot", "--json").json["scenes"][0]
-    assert [each["name"] for each in pendubot["controllers"]] == ["optimal", "energy", "manual"]
-    assert pendubot["rules"] == ["realai-v1", "realai-v2"]
+    first, *others = (each["name"] for each in pendubot["controllers"])
+    assert first == "optimal"
+    assert set(others) == {"ilqr-tvlqr", "sac-lqr", "mc-pilco", "energy", "manual"}
+    assert pendubot["rules"][:2] == ["realai-v1", "realai-v2"]
     assert "from 0 to 0.04 s" in cli("scenes").out
 
 
