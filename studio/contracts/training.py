@@ -19,7 +19,8 @@ CURVE_FILE = "curve.csv"
 class Training(Configurable, ABC):
     """Subclass this, write `run`, and list it in a scene's `trainings`.
 
-    Import PyTorch only inside `run`: a scene must open without it.
+    Import PyTorch only inside `run`: a scene must open without it. A parameter named `budget`
+    is the only one that may change, and only grow, when a training is resumed.
 
     Attributes:
         title: The name in the window; by default the class's.

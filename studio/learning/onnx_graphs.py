@@ -25,7 +25,14 @@ def write_perceptron(
         nodes.append(helper.make_node("Gemm", [source, *names], [f"sum{index}"], transB=1))
         source = "actions" if last else f"layer{index}"
         nodes.append(helper.make_node("Tanh" if last else "Relu", [f"sum{index}"], [source]))
-    _write(path, nodes, weights, np.shape(layers[0][0])[1], np.shape(layers[-1][0])[0], layout)
+    write_graph(
+        path,
+        nodes,
+        weights,
+        np.shape(layers[0][0])[1],
+        np.shape(layers[-1][0])[0],
+        layout.metadata(),
+    )
 
 
 def write_radial_basis(
@@ -44,17 +51,18 @@ def write_radial_basis(
     width = np.shape(centres)[1]
     constants = {"centres": centres, "lengths": lengths, "weights": weights}
     constants["minus_ones"] = -np.ones((1, width))
-    _write(path, nodes, constants, width, np.shape(weights)[1], layout)
+    write_graph(path, nodes, constants, width, np.shape(weights)[1], layout.metadata())
 
 
-def _write(
+def write_graph(
     path: Path,
     nodes: list[Any],
     weights: Mapping[str, ArrayLike],
     inputs: int,
     outputs: int,
-    layout: PolicyLayout,
+    metadata: Mapping[str, str],
 ) -> None:
+    """From `obs` to `actions`, each one row of these widths."""
     graph = helper.make_graph(
         nodes,
         "policy",
@@ -64,6 +72,6 @@ def _write(
     )
     opsets = [helper.make_opsetid("", _OPSET)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
-    helper.set_model_props(model, layout.metadata())
+    helper.set_model_props(model, dict(metadata))
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
