@@ -68,12 +68,15 @@ class Gait:
     def stand(self) -> None:
         self.phase[:], self.stepping[:], self._recovering[:] = 0, False, 0
 
-    def advance(self, senses: Senses, targets: Array, command: Array) -> None:
-        """Call once a tick, with the targets that were last sent."""
+    def advance(
+        self, senses: Senses, targets: Array, command: Array, swaying: bool = False
+    ) -> None:
+        """Call once a tick, with the targets that were last sent. A sway is no stumble."""
         self.sag += _ERROR_FILTER * (targets - senses.angles - self.sag)
         forward = senses.gravity[:, 0] + _STUMBLE_LEAD * senses.gyro[:, 1]
         leftward = senses.gravity[:, 1] - _STUMBLE_LEAD * senses.gyro[:, 0]
-        stumbled = ~self.stepping & (np.hypot(forward, leftward) > _STUMBLE) & self.reflex
+        alert = self.reflex and not swaying
+        stumbled = ~self.stepping & (np.hypot(forward, leftward) > _STUMBLE) & alert
         self._recovering = np.where(stumbled, _STUMBLE_SECONDS, self._recovering - TICK)
         wanted = (np.abs(command[:, TWIST]).max(axis=1) > _STILL) | (self._recovering > 0)
 

@@ -23,7 +23,6 @@ _NEAR = np.abs(policy_pose((0.3,) * 5, (0.6, 0.6, 1.2, 0.6)))
 _RISEN = np.abs(policy_pose((0.1,) * 5, (0.6,) * 4))
 _RISING_SPEED = 1.0  # rad/s
 _CALM_TURNING, _CALM_SECONDS = 0.4, 0.4
-_SWAY_SECONDS = 0.2  # After its last step; taken for a stumble, that sway would start another.
 
 
 class Stand(PolicyController, Balancer):
@@ -38,7 +37,6 @@ class Stand(PolicyController, Balancer):
         misses = np.abs(angles - _STANCES) / _NEAR
         self.reset(state)
         self.jaw, self.settled, self._calm = float(targets[JAW]), False, 0.0
-        self._stood = _SWAY_SECONDS
         self._rising = previous is None and misses.max(axis=1).min() > 1
         self.order = command(0.0, (angles - HOME)[HEAD], _CROUCHES[misses.sum(axis=1).argmin()])
         order, walker = getattr(previous, "order", None), getattr(previous, "walker", None)
@@ -59,8 +57,6 @@ class Stand(PolicyController, Balancer):
         if self._rising:
             return with_jaw(self._rise(state), self.jaw)
         gait = self.walker.gait
-        self._stood = 0.0 if gait.stepping[0] else self._stood + TICK
-        gait.reflex = self._stood >= _SWAY_SECONDS
         targets = self.walk(state, self._wish, self._head)
         busy = gait.stepping[0] or np.abs(self.order - self._wish).max() > 1e-9
         calm = not busy and np.linalg.norm(state.sensors[GYRO]) < _CALM_TURNING

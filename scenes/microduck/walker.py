@@ -12,6 +12,8 @@ from scenes.microduck.observation import HEIGHT, LOOK, OUTPUT_LIMIT, TWIST, Gait
 from scenes.microduck.policy import OURS, Policy
 from studio.contracts.robot import State
 
+_SWAY_SECONDS = 0.2  # After its last step; taken for a stumble, that sway would start another.
+
 
 @dataclass(frozen=True)
 class Filters:
@@ -50,6 +52,7 @@ class Walker:
         self.gait = Gait(1)
         self.targets = state.position[POLICY].copy()
         self._output = np.zeros(len(HOME))
+        self._stood = _SWAY_SECONDS
 
     def step(self, state: State, order: Array, head_targets: Array | None = None) -> Array:
         """The next targets. With `head_targets` another controller has the neck and head.
@@ -79,7 +82,8 @@ class Walker:
     def observe(self, state: State, order: Array) -> Array:
         """The network's input. This moves the clock on."""
         sensed, output = senses(state), self._output[None]
-        self.gait.advance(sensed, self.targets, order[None])
+        self._stood = 0.0 if self.gait.stepping[0] else self._stood + duck.TICK
+        self.gait.advance(sensed, self.targets, order[None], self._stood < _SWAY_SECONDS)
         seen = observation.official(sensed, self.policy.home, output, order[None])[0]
         if self.policy.layout == OURS:
             return np.concatenate([seen, self.gait.clock()[0], self.gait.sag[0]])

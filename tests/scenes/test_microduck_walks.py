@@ -98,3 +98,14 @@ def test_every_axis_moves_it_the_way_that_its_label_says():
     assert after("look_right").site("beak").xmat[3] < -0.6
     assert after("rise").qpos[2] < 0.1
     assert after("beak").joint("jaw").qpos[0] > 0.4
+
+
+@pytest.mark.parametrize("load", [0, 0.3])
+def test_it_stops_stepping_soon_after_its_command_ends(load):
+    loop, _ = open_loop("microduck", load=load)
+    tick(loop, 100)
+    loop.set_parameter("vx", 0)
+    tick(loop, 40)
+    for _ in range(50):
+        loop.tick()
+        assert not loop.experiment.controller.walker.gait.stepping
