@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from recordings.run import Array
 from scenes.microduck.carry.handler import Handler, Stage
+from scenes.microduck.carry.stoop import MOST_AIM
 from scenes.microduck.controllers import WALKING_AXES, stick_twist
 from scenes.microduck.duck import JAW_OPEN, TICK
 from studio.contracts.parameter import Parameter
@@ -23,7 +24,6 @@ _CRADLE = np.array([0.2, -0.5, 0, 0])
 _PRESSED = 0.5
 _CREEP, _GATHERING_SECONDS = 0.25, 1.5
 _AIM_SPEED = np.array([0.02, 0.02, 0, 0.3])
-_MOST_AIM = np.array([0.015, 0.015, 0, 0.2])
 _NEARLY_UP = 0.08
 
 
@@ -57,7 +57,7 @@ class ByHand(Handler):
         if not self.holding:
             self.stage = Stage.CLAMP if self._shut else Stage.CROUCH
             asked = np.array([teleop["forward"], -teleop["sideways"], 0, -teleop["turn"]])
-            stoop.aim = np.clip(stoop.aim + _AIM_SPEED * TICK * asked, -_MOST_AIM, _MOST_AIM)
+            stoop.aim = np.clip(stoop.aim + _AIM_SPEED * TICK * asked, -MOST_AIM, MOST_AIM)
         elif lowering:
             self.stage = Stage.PUT_DOWN if lowering > 0 else Stage.HOIST
         if self._shut and not self.jaw_has_settled:

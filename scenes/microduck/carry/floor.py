@@ -1,6 +1,7 @@
 """The scenes in which a load lies on the floor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 from xml.etree.ElementTree import Element
 
@@ -18,10 +19,14 @@ from scenes.microduck.carry.mass_limit import MassLimit
 from scenes.microduck.carry.pick import BlindPick, Pick
 from scenes.microduck.carry.routes import TO_A_STRAP, TO_THE_FLOOR, Route
 from scenes.microduck.carry.rules import Carrying
+from scenes.microduck.carry.stand import StandOrStayBent
+from scenes.microduck.robot import ROBOT
+from studio.contracts.balance import Balance
 from studio.contracts.drawing import Camera
 from studio.contracts.parameter import Parameter
-from studio.contracts.robot import Signal, State
+from studio.contracts.robot import Robot, Signal, State
 
+_ROBOT = replace(ROBOT, balance=Balance(StandOrStayBent, base="trunk"))
 _SOLES_AHEAD = 0.007
 _SCATTER = np.array([0.006, 0.008, np.radians(5)])
 _BEARING, _TURN = np.radians([20, 25])
@@ -63,6 +68,10 @@ class FloorScene(CarryScene):
     )
 
     finished = False
+
+    @property
+    def robot(self) -> Robot:
+        return _ROBOT
 
     def reset(
         self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator

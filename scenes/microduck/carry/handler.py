@@ -79,6 +79,16 @@ class Handler(PolicyController):
         return [self.stage, self.holding, self.stoop.depth]
 
     @property
+    def load(self) -> float:
+        return self.scene.mass * self.holding
+
+    @property
+    def has_halted(self) -> bool:
+        # Some policies never stop marking time. Between two steps, both feet are down.
+        restless = self._halting > _LONGEST_HALT and self.walker.gait.phase[0] % 0.5 == 0
+        return bool(self._still >= _FEET_SETTLING or restless)
+
+    @property
     def jaw_has_settled(self) -> bool:
         return self._squeezed >= _JAW_SETTLING
 
@@ -94,6 +104,8 @@ class Handler(PolicyController):
     def stroll(self, state: State, twist: ArrayLike = 0.0, look: Array | None = None) -> Array:
         """The walker's action. Only call it with the duck upright."""
         self.stooping = False
+        # The sway after a last step, if taken for a stumble, would start another.
+        self.walker.gait.reflex = self._still >= _FEET_SETTLING
         targets = self.walk(state, command(twist, self._look() if look is None else look))
         stopped = not self.order[TWIST].any()
         self._halting = self._halting + TICK if stopped else 0.0
@@ -103,13 +115,11 @@ class Handler(PolicyController):
     def bend(self, state: State, depth: float, pace: float = 1.0) -> Array:
         """The action that heads for a depth of the route, after coming to a halt."""
         if not self.stooping:
-            # Some policies never stop marking time. Between two steps, both feet are down.
-            restless = self._halting > _LONGEST_HALT and self.walker.gait.phase[0] % 0.5 == 0
-            if self._still < _FEET_SETTLING and not restless:
+            if not self.has_halted:
                 return self.stroll(state)
             self.stoop.begin(state, self.holding)
             self.stooping, self._still, self._halting = True, 0.0, 0.0
-        targets = self.stoop.step(state, depth, self.scene.mass * self.holding, pace)
+        targets = self.stoop.step(state, depth, self.load, pace)
         self.scene.order = self.order = command(look=self._look())
         self.walker.follow(state, self.order, targets)
         return with_jaw(targets, self.jaw)

@@ -31,6 +31,7 @@ class MassLimit(Analysis):
     lightest = Parameter(0.1, "The first load.", unit="kg", range=(0.06, 1))
     heaviest = Parameter(0.7, "The last, if it gets so far.", unit="kg", range=(0.06, 1))
     step = Parameter(0.1, "From one load to the next.", unit="kg", range=(0.005, 0.5))
+    put_down = Parameter(False, "Each trial goes on until the load is back on the floor.")
     trials = Parameter(10, "At each load, on the same seeds.", range=(1, 100))
 
     def run(self, progress: Progress) -> Report:
@@ -63,7 +64,7 @@ class MassLimit(Analysis):
         return Report(title, [Table(seeds, _HEADINGS, rows)], [chart])
 
     def _trial(self, mass: float, seed: int) -> Score:
-        settings = self.scene.settings | {"mass": mass}
+        settings = self.scene.settings | {"mass": mass, "put_down": self.put_down}
         with tempfile.TemporaryDirectory() as folder:
             result = run_trial(self.scene.name, settings=settings, seed=seed, out=folder)
         if result.score is None:

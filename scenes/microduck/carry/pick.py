@@ -9,6 +9,7 @@ from recordings.run import Array
 from scenes.microduck import duck
 from scenes.microduck.carry.approach import Approach, is_in_reach, sight
 from scenes.microduck.carry.handler import Handler, Stage
+from scenes.microduck.carry.stoop import MOST_AIM
 from scenes.microduck.duck import JAW_OPEN, TICK
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
@@ -26,13 +27,17 @@ class BlindPick(Handler):
     signals = (*Handler.signals, Signal("attempt"))
 
     speed = Parameter(0.2, "Asked of the walker, with the load.", unit="m/s", range=(0.05, 0.3))
-    carry_for = Parameter(1.3, "At that speed, before putting it down.", unit="m", range=(0, 5))
+    carry_for = Parameter(1.3, "At that speed, before it halts.", unit="m", range=(0, 5))
+    put_down = Parameter(True, "At the end; or else it stands and keeps hold.")
     attempts = Parameter(3, "Stoops before it gives up.", range=(1, 9))
 
     def reset(self, state: State) -> None:
         super().reset(state)
         self._attempt, self._letting_go = 1, False
-        self._enter(Stage.APPROACH, state)
+        if self.stooping:
+            self._enter(Stage.HOIST if self.holding else Stage.RETRY, state)
+        else:
+            self._enter(Stage.CARRY if self.holding else Stage.APPROACH, state)
 
     def publish(self) -> Sequence[float]:
         return [*super().publish(), self._attempt]
@@ -42,14 +47,15 @@ class BlindPick(Handler):
             self._enter(stage, state)
         self._elapsed += TICK
         self._letting_go |= stage == Stage.PUT_DOWN and (self.is_at(1) or self._is_blocked())
-        self.work_jaw(state, Stage.CLAMP <= stage <= Stage.PUT_DOWN and not self._letting_go)
+        self.work_jaw(state, Stage.CLAMP <= stage <= Stage.DONE and not self._letting_go)
         self.scene.finished = stage in (Stage.DONE, Stage.GAVE_UP) and self._elapsed > 1
         match stage:
             case Stage.APPROACH:
                 return self.stroll(state, self._approach(state))
             case Stage.CROUCH | Stage.CLAMP:
                 if self.stooping and self.stoop.depth < _LAST_LOOK:
-                    self.stoop.aim += 0.1 * (self._aim(state) - self.stoop.aim)
+                    aim = np.clip(self._aim(state), -MOST_AIM, MOST_AIM)
+                    self.stoop.aim += 0.1 * (aim - self.stoop.aim)
                 return self.bend(state, 1)
             case Stage.HOIST | Stage.RETRY if self.stooping:
                 return self.bend(state, 0)
@@ -76,7 +82,7 @@ class BlindPick(Handler):
             case Stage.HOIST if self.is_at(0):
                 return Stage.CARRY
             case Stage.CARRY if self._carried >= self.carry_for:
-                return Stage.PUT_DOWN
+                return Stage.PUT_DOWN if self.put_down else Stage.DONE
             case Stage.PUT_DOWN if self._letting_go and self.is_at(0):
                 return Stage.DONE
             case Stage.RETRY if self.is_at(0) or not self.stooping:
@@ -120,12 +126,15 @@ class Pick(BlindPick):
         self._stood = 0.0
 
     def _has_arrived(self, state: State) -> bool:
-        return self._stood > _SETTLING_SECONDS and is_in_reach(self._aim(state))
+        return self._is_standing() and is_in_reach(self._aim(state))
+
+    def _is_standing(self) -> bool:
+        return self._stood > _SETTLING_SECONDS and self.has_halted
 
     def _approach(self, state: State) -> ArrayLike:
         """Step until the load is on its spot, stand, and step again if it then is not."""
         miss = self._aim(state)
-        if self._steps is None and self._stood > _SETTLING_SECONDS:
+        if self._steps is None and self._is_standing():
             self._steps = Approach(self.scene.route.spot)
         elif self._steps and self._steps.has_arrived:
             self._steps = None

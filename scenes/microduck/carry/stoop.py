@@ -9,6 +9,9 @@ from scenes.microduck.carry.whole_body import WholeBody, trunk_pitch
 from scenes.microduck.duck import POLICY, TICK, policy_pose
 from studio.contracts.robot import State
 
+MOST_AIM = np.array([0.015, 0.015, 0.015, 0.2])
+"""As far as the beak can be aimed without upsetting the duck."""
+
 _LEAD = 0.15  # s: a servo's back-EMF over its stiffness, and its delay.
 _ANGLE_GAIN = np.abs(policy_pose((0.5, 0.5, 1, 3, 0.5), (2.5, 1, 1.5, 1.5)))
 _PITCH_GAIN = policy_pose((0, 0, 0.7, 0, 1.5), (0, 0, 0, 0))
