@@ -52,6 +52,7 @@ class Handler(PolicyController):
     """
 
     scene: "FloorScene"
+    stooping = False
     signals: tuple[Signal, ...] = (Signal("stage"), Signal("holding"), Signal("crouch_depth"))
 
     squeeze = Parameter(0.5, "The jaw's torque on the load.", unit="N·m", range=(0.05, 0.96))
