@@ -45,6 +45,7 @@ FORMATS = {
     "csv": Format("CSV table", "csv_table", ".csv"),
     "npz": Format("NumPy arrays", "npz", ".npz"),
     "mp4": Format("Video", "mp4", ".mp4", size=(960, 720)),
+    "gif": Format("Animation", "gif", ".gif", size=(480, 360)),
     "png": Format("Plots as a picture", "png", ".png"),
     "report": Format("Report, one HTML page", "report", ".html", True),
     "realai": Format("RealAI leaderboard submission", "realai", "", True, (480, 360), True),

@@ -1,28 +1,33 @@
 """A video to watch, in real time. Several cameras stand side by side."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from recordings.errors import BadInput
 from recordings.exporters.episode import Episode, Report, fixed_rate
-from recordings.video import VideoWriter
+from recordings.video import Picture, VideoWriter
 
 _ENCODING = {"crf": "20", "preset": "veryfast"}
 
 
 def write(episodes: Sequence[Episode], path: Path, fps: int, progress: Report) -> None:
     (episode,) = episodes
-    if not episode.cameras:
-        raise BadInput("A video needs a camera. Choose one.")
-    times, _ = fixed_rate(episode.load(), fps)
-    views = zip(*(film(times) for film in episode.cameras.values()), strict=True)
     with contextlib.ExitStack() as closing:
-        for tick, picture in enumerate(map(np.hstack, views)):
-            progress(tick / len(times), "Filming")
+        for tick, picture in enumerate(side_by_side(episode, fps, progress)):
             if tick == 0:
                 video = VideoWriter(path, "mp4", picture.shape[1::-1], fps, _ENCODING)
                 closing.callback(video.close)
             video.add(picture, tick)
+
+
+def side_by_side(episode: Episode, fps: int, progress: Report) -> Iterator[Picture]:
+    if not episode.cameras:
+        raise BadInput("A video needs a camera. Choose one.")
+    times, _ = fixed_rate(episode.load(), fps)
+    views = zip(*(film(times) for film in episode.cameras.values()), strict=True)
+    for tick, picture in enumerate(map(np.hstack, views)):
+        progress(tick / len(times), "Filming")
+        yield picture

@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-import av
 import numpy as np
 
 from recordings.errors import BadInput
-from recordings.exporters.episode import Episode, Report, each_with_progress, fixed_rate
+from recordings.exporters import gif
+from recordings.exporters.episode import Episode, Report, each_with_progress
 from recordings.exporters.png import plot_run
 from recordings.files import plain_name
 from recordings.run import Run
@@ -65,7 +65,12 @@ def write(episodes: Sequence[Episode], path: Path, fps: int, progress: Report) -
         _write_module(path, first, texts)
     (path / "README.md").write_text(_readme(first, texts, lines, totals), "utf-8", "replace")
     if episodes[best].cameras:
-        _write_gif(episodes[best], path / "video.gif", fps, progress)
+        gif.write(
+            [episodes[best]],
+            path / "video.gif",
+            fps,
+            lambda share, _: progress(0.5 + share / 2, "Filming the best attempt"),
+        )
 
 
 def _require_one_entry(episodes: Sequence[Episode]) -> None:
@@ -133,19 +138,3 @@ def _readme(run: Run, texts: dict[str, str], lines: list[str], totals: list[floa
     if info.controller_hash:
         parts.append(f"Put {info.controller} (SHA-256 {info.controller_hash}) in this folder.")
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _write_gif(episode: Episode, path: Path, fps: int, progress: Report) -> None:
-    times, _ = fixed_rate(episode.open(), fps)
-    with av.open(str(path), "w", "gif") as file:
-        stream = file.add_stream("gif", fps)
-        assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt = "rgb8"
-        for tick, picture in enumerate(next(iter(episode.cameras.values()))(times)):
-            progress(0.5 + tick / len(times) / 2, "Filming the best attempt")
-            if tick == 0:
-                stream.height, stream.width = picture.shape[:2]
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
-            frame.pts = tick
-            file.mux(stream.encode(frame))
-        file.mux(stream.encode())

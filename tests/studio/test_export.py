@@ -105,6 +105,16 @@ def test_a_hardware_run_is_drawn_only_where_its_scene_can_pose_it(cli, export, t
     assert times[-1] == pytest.approx(0.8) and np.abs(pictures[0] - 1.0 * pictures[-1]).max() > 50
 
 
+def test_a_gif_keeps_real_time(cli, export, tmp_path):
+    (file,) = arm_runs(1)
+    times, pictures = decode(export("gif", file, "--scene", ARM, "--size", "64x48", name="a.gif"))
+    assert times == pytest.approx(np.round(np.array(times) * 30) / 30, abs=0.006)
+    assert times[-1] == pytest.approx(0.6, abs=0.04)
+    assert np.abs(pictures[0] - 1.0 * pictures[-1]).max() > 50
+    done = cli("export", file, "--format", "gif", "--fps", 60, "--out", tmp_path / "b.gif")
+    assert done.status == 2 and "at most 50" in done.err
+
+
 def test_a_calibrated_arm_gets_lerobots_degrees_from_its_ticks():
     run = studio.read_run(arm_runs(1)[0])
     low, high = ((2000 - end) / 4096 * 2 * np.pi for end in (3200, 1000))  # Zero is at tick 2000.
@@ -230,7 +240,7 @@ def test_a_cancelled_export_leaves_the_earlier_one_and_nothing_else(kind, tmp_pa
             assert set(folder.rglob("*")) > before
             raise Cancelled
 
-    cameras = () if kind == "mp4" else ["none"]
+    cameras = () if kind in ("mp4", "gif") else ["none"]
     choices = Choices(
         kind,
         folder / "out",
