@@ -105,9 +105,10 @@ class Handler(PolicyController):
     def stroll(self, state: State, twist: ArrayLike = 0.0, look: Array | None = None) -> Array:
         """The walker's action. Only call it with the duck upright."""
         self.stooping = False
-        # The sway after a last step, if taken for a stumble, would start another.
+        # Settling after a step or a stoop is no stumble, and a step now would lose the spot.
         self.walker.gait.reflex = self._still >= _FEET_SETTLING
         targets = self.walk(state, command(twist, self._look() if look is None else look))
+        self.walker.gait.reflex = True
         stopped = not self.order[TWIST].any()
         self._halting = self._halting + TICK if stopped else 0.0
         self._still = self._still + TICK if stopped and not self.walker.gait.stepping[0] else 0.0
