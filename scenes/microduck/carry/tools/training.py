@@ -67,7 +67,7 @@ class ResidualTraining(Training):
     title = "Residual policy"
     scene: ToolScene
 
-    budget = Parameter(840, "Walks of 4.4 s to learn from.", range=(POPULATION, 1e6))
+    budget = Parameter(420, "Walks of 4.4 s to learn from.", range=(POPULATION, 1e6))
     every_racket = Parameter(True, "Take turns with the three rackets, not this scene's tool.")
     walker = Parameter(
         "shipped", "The walking policy underneath.", choices=("shipped",), suffixes=(".onnx",)
