@@ -52,9 +52,11 @@ def test_the_exported_network_is_the_matrix(tmp_path):
 
 
 def test_a_residual_given_as_the_controller_adds_to_the_walkers_head(tmp_path):
-    nothing, more = np.zeros((4, len(residual.INPUTS))), [0, 0, 0.25, 0]
-    file = write_linear(tmp_path / "r.onnx", nothing, more, {"layout": residual.LAYOUT})
-    loops = open_loop(SCENE, str(file), head="raw")[0], open_loop(SCENE, head="raw")[0]
+    nothing, loops = np.zeros((4, len(residual.INPUTS))), []
+    for yaw in (0.25, 0):
+        bias, metadata = [0, 0, yaw, 0], {"layout": residual.LAYOUT}
+        file = write_linear(tmp_path / f"{yaw}.onnx", nothing, bias, metadata)
+        loops.append(open_loop(SCENE, str(file), head="raw")[0])
     for loop in loops:
         tick(loop, 2)
     with_it, without = (loop.backend.truth().ctrl for loop in loops)
