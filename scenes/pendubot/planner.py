@@ -46,12 +46,9 @@ class _Margins:
 def _margins(problem: Problem) -> _Margins:
     if problem.rules.startswith("realai-sim"):
         return _Margins(1.2, 0.002)
-    # Only with both its limits at their highest can the pendubot spare none of the weak torque.
-    usual = (problem.shoulder_limit, problem.elbow_limit) == (
-        DEFAULT.shoulder_limit,
-        DEFAULT.elbow_limit,
-    )
-    return _Margins(0.8, 0.012, 1.0 if usual else 0.6)
+    # A loaded pendubot may find no plan without all of its weak motor; the acrobot can spare some.
+    is_acrobot = problem.shoulder_limit < problem.elbow_limit
+    return _Margins(0.8, 0.012, 0.6 if is_acrobot else 1.0)
 
 
 @dataclass(frozen=True)

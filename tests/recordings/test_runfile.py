@@ -7,6 +7,7 @@ import pytest
 import studio
 from recordings.run import TIME, Channel, Run, RunInfo
 from recordings.runfile import read_run, write_run
+from scenes.pendubot.scene import Pendubot
 from studio.physics.model import recorded_model
 from tests.support import FIXTURES
 
@@ -30,7 +31,7 @@ def test_plain_h5py_reads_the_documented_layout(file):
                 assert dataset.shape == (101, len(dataset.attrs["names"]))
         assert list(run["state/velocity"].attrs["units"]) == ["rad/s", "rad/s"]
         assert run["model/mjcf"].asstr()[()].strip().endswith("</mujoco>")
-        assert set(run["scores"]) == {"realai-v1", "realai-v2"}
+        assert set(run["scores"]) == {rules.name for rules in Pendubot.rules} > {"realai-v1"}
         assert run["scores/realai-v1/terms"]["name"][0] == b"swingup_time"
 
 

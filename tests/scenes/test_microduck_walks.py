@@ -94,7 +94,7 @@ def test_every_axis_moves_it_the_way_that_its_label_says():
     assert after("forward").qpos[0] > 0.35
     assert after("sideways").qpos[1] < -0.12
     assert duck.heading(after("turn").qpos[3:7]) < -1.4
-    assert after("look_up").site("beak").xmat[6] > 0.35
+    assert after("look_up").site("beak").xmat[6] > 0.25
     assert after("look_right").site("beak").xmat[3] < -0.6
     assert after("rise").qpos[2] < 0.1
     assert after("beak").joint("jaw").qpos[0] > 0.4

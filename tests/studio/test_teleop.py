@@ -38,9 +38,9 @@ def test_no_key_has_two_meanings():
 
 
 def test_the_manual_lists_every_shortcut():
-    manual = (ROOT / "docs" / "window.md").read_text()
-    first_cells = [line.split("|")[1] for line in manual.splitlines() if line.startswith("|")]
-    assert {each.key for each in SHORTCUTS} <= set(" ".join(first_cells).replace("`", "").split())
+    manual = (ROOT / "docs" / "reference" / "keys.md").read_text()
+    key_cells = [line.split("|")[2] for line in manual.splitlines() if line.startswith("|")]
+    assert {each.key for each in SHORTCUTS} <= set(" ".join(key_cells).replace("`", "").split())
 
 
 def test_the_dead_zone_has_no_jump_and_remapping_is_saved():

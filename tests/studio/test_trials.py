@@ -78,7 +78,7 @@ def test_scenes_lists_what_set_accepts(cli):
     ("arguments", "message"),
     [
         ("trial pendubat", "pendubot"),
-        ("trial pendubot --controller best", "optimal, energy, manual"),
+        ("trial pendubot --controller best", "optimal, ilqr-tvlqr"),
         ("trial pendubot --controller absent.py", "Cannot open"),
         ("trial pendubot --rules v9", "realai-v1, realai-v2"),
         ("trial pendubot --set speed=1", "realistic, delay"),
