@@ -27,6 +27,7 @@ _TRIAL_TICKS = 5000
 _ROUGHNESS_UNIT = 1e5  # Brings the variance of the torque's steps near 1.
 _SUMMED = ("energy", "integrated_torque", "torque_cost", "velocity_cost")
 _GUESSES = tuple(itertools.product((1.1, 1.7, 2.6), (1.0, 1.5, 2.5)))  # Seconds, half swings.
+_SLOW_GUESSES = (3.6, 3.5), (4.6, 4.5)  # For a heavy load on weak motors.
 _TRAILING = (0.35,), (0.35, -0.2)  # Seconds of the shoulder's speed, for each driven joint.
 
 
@@ -68,13 +69,14 @@ def optimise(problem: Problem, progress: Progress, near: Plan | None = None) -> 
     coarse, fine = _Collocation(problem, _COARSE), _Collocation(problem, _FINE)
     sharper = _SHARPER if problem.plant.cf1 or problem.plant.cf2 else _SHARPER[-1:]
     rounds = [[near]] if near else []
-    rounds.append(
+    rounds += [
         [
             _guess(*swing, trailing, _margins(problem).settle)
             for trailing in _TRAILING[problem.drive.driven]
-            for swing in _GUESSES
+            for swing in swings
         ]
-    )
+        for swings in (_GUESSES, _SLOW_GUESSES)
+    ]
     for guesses in rounds:
         steps, found = len(guesses) + len(sharper) + 1, []
         for done, guess in enumerate(guesses, start=1):
