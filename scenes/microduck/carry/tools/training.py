@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from recordings.errors import BadInput
-from recordings.files import replacing, write_text
+from recordings.files import write_text
 from recordings.run import Array
 from scenes.microduck.carry.tools.base import ToolScene
 from scenes.microduck.carry.tools.controllers import Carry
@@ -152,20 +152,14 @@ def cost_of(carrier: Carry, matrix: Array, seed: int) -> float:
 
 
 def export(matrix: Array, file: Path) -> None:
-    from onnx import TensorProto, helper, numpy_helper
+    from onnx import helper
 
-    ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, len(parts)])]
-        for name, parts in (("obs", INPUTS), ("actions", OUTPUTS))
-    ]
+    from studio.learning.onnx_graphs import write_graph
+
     product = helper.make_node("MatMul", ["obs", "weights"], ["actions"])
-    weights = numpy_helper.from_array(matrix.T.astype("float32"), "weights")
-    graph = helper.make_graph([product], "residual", ends[0], ends[1], [weights])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
     names = {"observation_names": ",".join(INPUTS), "joint_names": ",".join(OUTPUTS)}
-    helper.set_model_props(model, {"layout": LAYOUT, **names})
-    with replacing(file) as scratch:
-        scratch.write_bytes(model.SerializeToString())
+    metadata = {"layout": LAYOUT, **names}
+    write_graph(file, [product], {"weights": matrix.T}, len(INPUTS), len(OUTPUTS), metadata)
 
 
 def _read_costs(file: Path) -> list[list[float]]:
