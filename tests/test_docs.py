@@ -67,7 +67,10 @@ def readers_folder(tmp_path, monkeypatch):
     shutil.copytree(shared_data("urdf/ur5e"), ".", dirs_exist_ok=True)
     for log in sorted(shared_data("realai/mcpilco").glob("experiment*"))[:2]:
         shutil.copytree(log, log.name)
-    (tmp_path / "arm.urdf").write_text(lab_arm_urdf())
+    (tmp_path / "arm.urdf").write_text(lab_arm_urdf().replace("fore_joint", "elbow"))
+    shutil.copy("examples/pump.py", "con_mine.py")
+    (tmp_path / "residual").mkdir()
+    shutil.copy(ROOT / "scenes/microduck/carry/tools/residual.onnx", "residual/policy.onnx")
 
 
 @pytest.mark.full

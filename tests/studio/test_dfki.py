@@ -91,7 +91,8 @@ def test_a_submission_scores_as_its_runs_and_its_module_repeats_them(cli, tmp_pa
     scored = cli("score", *logs, "--scene", "acrobot", "--json").json
     assert (scored["best"], scored["average"]) == (trials["best"], trials["average"])
     with av.open(str(out / "video.gif")) as video:
-        assert len(list(video.decode())) == 11
+        # Pictures that are alike become one longer frame.
+        assert video.duration == 11 * av.time_base and len(list(video.decode())) > 3
     again = studio.run_trial("acrobot", out / "con_it_s_mine.py", duration=2)
     assert np.array_equal(
         read_run(again.file)["action/sent"], read_run(files[0])["action/sent"][:1001]
