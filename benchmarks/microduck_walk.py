@@ -40,7 +40,8 @@ def attempts(seeds: int, settings: dict[str, Any]) -> tuple[int, dict[str, list[
 
 
 def report(seeds: int = 20, policy: str = "shipped") -> None:
-    print("| Command | Load, g | Up | Up, pushed | vx | vy | Yaw rate | Feet, mm | Head, ° |")
+    speeds = "vx, m/s | vy, m/s | Yaw rate, rad/s"
+    print(f"| Command | Load, g | Up | Up, pushed | {speeds} | Feet, mm | Head, ° |")
     for name, order in (COMMANDS | OTHERS).items():
         for load in (0, 0.3):
             settings = {"vx": 0.0, **order, "load": load, "policy": policy}
