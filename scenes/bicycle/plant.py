@@ -78,10 +78,6 @@ def front_contacts(qpos: Array) -> Array:
     return _lowest_point(qpos, hub, _turn(steering, _LEFT), FRONT_RADIUS)
 
 
-def wrap(angle: float) -> float:
-    return math.remainder(angle, math.tau)
-
-
 def _lowest_point(qpos: Array, hub: Array, axle: Array, radius: float) -> Array:
     hub, axle = qpos[..., :3] + _turn(qpos[..., 3:7], hub), _turn(qpos[..., 3:7], axle)
     up = _UP - axle * axle[..., 2:]

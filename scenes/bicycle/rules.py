@@ -8,7 +8,8 @@ from recordings.run import Run
 from recordings.score import Score, Term
 from scenes.bicycle.paths import REACH, Course
 from scenes.bicycle.plant import FALLEN_LEAN
-from studio.contracts.rules import Rules
+from studio.contracts.rules import Rules, total_of
+from studio.series import rms
 
 TOP_SPEED = 8.0  # m/s
 
@@ -87,8 +88,8 @@ class CourseRules(Rules):
             return Score(self.name, False, 0.0, note=ride.ending if ride.fell else note)
         place = ride.run["state/place"]
         rows = np.unique(np.linspace(0, len(place) - 1, _DISTANCE_SAMPLES).astype(int))
-        distance = math.sqrt(np.mean(ride.course.distances(place[rows]) ** 2))
-        effort = math.sqrt(np.mean(ride.run["action/sent"][:, 0] ** 2))
+        distance = rms(ride.course.distances(place[rows]))
+        effort = rms(ride.run["action/sent"][:, 0])
         share = 1.0 if ride.finished else min(ride.metres_of_path / ride.course.length, 1.0)
         pace = ride.metres_of_path / ride.seconds
         measured = {  # Each with its badness, from 0 to 1.
@@ -102,7 +103,7 @@ class CourseRules(Rules):
             value, badness = measured[name]
             earned = ride.finished or name == "completion"
             terms.append(Term(name, label, unit, value, weight * (badness if earned else 1.0)))
-        total = max(1 - sum(term.cost or 0.0 for term in terms), 0.0)
+        total = max(total_of(terms), 0.0)
         return Score(self.name, ride.finished, total, tuple(terms), ride.ending)
 
 

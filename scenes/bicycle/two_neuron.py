@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from scenes.bicycle.plant import wrap
 from scenes.bicycle.riders import Rider
+from studio.angles import wrap
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
 

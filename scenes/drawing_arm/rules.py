@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from recordings.run import Array, Run
-from recordings.score import Score, Term
-from studio.contracts.rules import Rules
+from recordings.score import Score
+from studio.contracts.rules import Criterion, Rules, terms_of, total_of
+from studio.series import rms
 
 TOLERANCE = 0.0015  # Metres; what the article reached.
-# The most that each can cost, and the value at which it costs half of that.
-_TERMS = {
-    "max_error": ("Largest error", "m", 0.35, TOLERANCE),
-    "rms_error": ("RMS error", "m", 0.2, TOLERANCE / 3),
-    "path_error": ("Distance from path", "m", 0.25, TOLERANCE),
-    "max_tilt": ("Pen tilt", "rad", 0.1, math.radians(1)),
-    "time": ("Drawing time", "s", 0.1, 20.0),
+_CRITERIA = {
+    "max_error": Criterion("Largest error", "m", 0.35, TOLERANCE),
+    "rms_error": Criterion("RMS error", "m", 0.2, TOLERANCE / 3),
+    "path_error": Criterion("Distance from path", "m", 0.25, TOLERANCE),
+    "max_tilt": Criterion("Pen tilt", "rad", 0.1, math.radians(1)),
+    "time": Criterion("Drawing time", "s", 0.1, 20.0),
 }
 
 
@@ -24,14 +24,14 @@ class Tracing(Rules):
 
     def score(self, run: Run) -> Score:
         values, note = _measure(run)
-        terms = tuple(_term(name, values.get(name)) for name in _TERMS)
+        terms = terms_of(_CRITERIA, values)
         if missed := int(run["signals/solves"][-1].sum()) if _counts_solves(run) else 0:
             note = f"{note} {missed} solves were late or failed.".strip()
         if not values:
             return Score(self.name, None, None, terms, note)
         if run.outcome != "completed" or run["signals/progress"][-1, 0] < 1:
             return Score(self.name, False, 0.0, terms, "The figure was not finished.")
-        total = 1 - sum(term.cost or 0.0 for term in terms)
+        total = total_of(terms)
         if run["signals/ink"][run["signals/drawing"][:, 0] > 0].mean() < 0.99:
             return Score(self.name, False, 0.0, terms, "The pen left gaps in the figure.")
         return Score(self.name, values["max_error"] <= TOLERANCE, total, terms, note)
@@ -69,13 +69,8 @@ def _measure(run: Run) -> tuple[dict[str, float], str]:
     path = np.where(drawing[:, None], target, np.nan)
     return {
         "max_error": float(error.max()),
-        "rms_error": float(np.sqrt(np.mean(error[drawing] ** 2))),
+        "rms_error": rms(error[drawing]),
         "path_error": float(distance_from_path(pen[drawing], path).max()),
         "max_tilt": float(run["signals/tilt"].max()),
         "time": float(np.ptp(run["time"][drawing])) + run.info.period,
     }, ""
-
-
-def _term(name: str, value: float | None) -> Term:
-    label, unit, most, half = _TERMS[name]
-    return Term(name, label, unit, value, None if value is None else most * value / (value + half))

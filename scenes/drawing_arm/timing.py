@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from recordings.errors import BadInput
 from recordings.run import Array
+from studio.series import interpolate
 
 HOVER = 0.008
 MAX_SECONDS = 600.0
@@ -61,7 +62,7 @@ class TimedPath:
         if along[-1] < 1e-9:
             return
         even = np.linspace(0, along[-1], max(math.ceil(along[-1] / _GRAIN), 2) + 1)
-        turns = np.pad(_turns(_interpolate(even, along, points)), 1, "edge")
+        turns = np.pad(_turns(interpolate(even, along, points)), 1, "edge")
         curvature = gaussian_filter1d(turns, 6) / even[1]
         slowness = gaussian_filter1d(np.sqrt(np.maximum(curvature * _BEND_RADIUS, 1)), 12)
         effort = np.append(0, np.cumsum(slowness[1:] + slowness[:-1]) * even[1] / 2)
@@ -76,7 +77,7 @@ class TimedPath:
         t = np.arange(steps) / steps
         travelled = np.interp(effort[-1] * t**3 * (10 - 15 * t + 6 * t**2), effort, even)
         self._rows.append(
-            np.column_stack([_interpolate(travelled, along, points), np.full(steps, drawing)])
+            np.column_stack([interpolate(travelled, along, points), np.full(steps, drawing)])
         )
 
 
@@ -121,7 +122,3 @@ def _turns(points: Array) -> Array:
     steps = np.diff(points, axis=0)
     sines = np.linalg.norm(np.cross(steps[:-1], steps[1:]), axis=1)
     return np.asarray(np.arctan2(sines, (steps[:-1] * steps[1:]).sum(axis=1)), float)
-
-
-def _interpolate(wanted: Array, along: Array, points: Array) -> Array:
-    return np.column_stack([np.interp(wanted, along, column) for column in points.T])

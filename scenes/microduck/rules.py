@@ -1,26 +1,27 @@
 """Scoring a walk."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recordings.run import Array, Run
-from recordings.score import Score, Term
+from recordings.score import Score
 from scenes.microduck import duck
 from scenes.microduck.observation import STRIDE_RATE
-from studio.contracts.rules import Rules
+from studio.contracts.rules import Criterion, Rules, terms_of, total_of
+from studio.series import rms
 
 SETTLING_SECONDS = 2.0
-# The most that each can cost, and the value at which it costs half of that.
-_TERMS = {
-    "tracking_error": ("Speed error", "m/s", 0.35, 0.05),
-    "turning_error": ("Turning error", "rad/s", 0.2, 0.3),
-    "trunk_tilt": ("Trunk tilt", "rad", 0.25, 0.15),
-    "power": ("Power", "W", 0.2, 15.0),
-    "vx": ("Forward speed", "m/s", 0, 0),
-    "vy": ("Sideways speed", "m/s", 0, 0),
-    "yaw_rate": ("Yaw rate", "rad/s", 0, 0),
-    "foot_clearance": ("Foot clearance", "m", 0, 0),
-    "head_error": ("Head error", "rad", 0, 0),
-    "energy": ("Energy", "J", 0, 0),
+_CRITERIA = {
+    "tracking_error": Criterion("Speed error", "m/s", 0.35, 0.05),
+    "turning_error": Criterion("Turning error", "rad/s", 0.2, 0.3),
+    "trunk_tilt": Criterion("Trunk tilt", "rad", 0.25, 0.15),
+    "power": Criterion("Power", "W", 0.2, 15.0),
+    "vx": Criterion("Forward speed", "m/s"),
+    "vy": Criterion("Sideways speed", "m/s"),
+    "yaw_rate": Criterion("Yaw rate", "rad/s"),
+    "foot_clearance": Criterion("Foot clearance", "m"),
+    "head_error": Criterion("Head error", "rad"),
+    "energy": Criterion("Energy", "J"),
 }
 
 
@@ -28,19 +29,28 @@ class Walking(Rules):
     name = "walk"
 
     def score(self, run: Run) -> Score:
-        if run.rows < 3 or "state/orientation" not in run:
-            return Score(
-                self.name, False, 0.0, note="The run is too short, or has no IMU readings."
-            )
+        if refusal := unscorable(self.name, run):
+            return refusal
         values = _measure(run)
-        terms = tuple(_term(name, values.get(name, np.nan)) for name in _TERMS)
+        terms = terms_of(_CRITERIA, values)
         if (fall := fall_time(run)) is not None:
             return Score(self.name, False, 0.0, terms, f"It fell at {fall:.1f} s.")
         if run.info.mode == "trial" and run.outcome != "completed":
             return Score(self.name, False, 0.0, terms, "The trial did not run to its end.")
-        if any(term.cost is None for term in terms if _TERMS[term.name][2]):
+        if any(term.cost is None for term in terms if _CRITERIA[term.name].most):
             return Score(self.name, True, None, terms, "Only a simulation knows speed and power.")
-        return Score(self.name, True, 1 - sum(term.cost or 0.0 for term in terms), terms)
+        return Score(self.name, True, total_of(terms), terms)
+
+
+def unscorable(rules: str, run: Run) -> Score | None:
+    if run.rows < 3 or "state/orientation" not in run:
+        return Score(rules, False, 0.0, note="The run is too short, or has no IMU readings.")
+    return None
+
+
+def settled_rows(time: Array) -> NDArray[np.bool_]:
+    """All but the first seconds, and at least the second half."""
+    return np.asarray(time >= time[0] + min(SETTLING_SECONDS, (time[-1] - time[0]) / 2))
 
 
 def fall_time(run: Run) -> float | None:
@@ -50,9 +60,9 @@ def fall_time(run: Run) -> float | None:
 
 def _measure(run: Run) -> dict[str, float]:
     time = run["time"]
-    settled = time >= time[0] + min(SETTLING_SECONDS, (time[-1] - time[0]) / 2)
+    settled = settled_rows(time)
     lean = np.arccos(np.clip(-duck.gravity(run["state/orientation"][settled])[:, 2], -1, 1))
-    values = {"trunk_tilt": _rms(lean)}
+    values = {"trunk_tilt": rms(lean)}
     if "signals/power" not in run:
         return values
     forward, sideways, turning = (
@@ -60,15 +70,15 @@ def _measure(run: Run) -> dict[str, float]:
     )
     power = run["signals/power"][:, 0]
     return values | {
-        "tracking_error": _rms(np.hypot(np.diff(forward), np.diff(sideways))),
-        "turning_error": _rms(np.diff(turning)),
+        "tracking_error": rms(np.hypot(np.diff(forward), np.diff(sideways))),
+        "turning_error": rms(np.diff(turning)),
         "power": float(power[settled].mean()),
         "energy": float(np.trapezoid(power, time)),
         "vx": float(forward[:, 1].mean()),
         "vy": float(sideways[:, 1].mean()),
         "yaw_rate": float(turning[:, 1].mean()),
         "foot_clearance": _clearance(run["signals/foot_height"][settled]),
-        "head_error": max(map(_rms, run["signals/head_error"][settled].T)),
+        "head_error": max(map(rms, run["signals/head_error"][settled].T)),
     }
 
 
@@ -77,14 +87,3 @@ def _clearance(heights: Array) -> float:
     stride = round(1 / STRIDE_RATE / duck.TICK)
     strides = heights[: len(heights) // stride * stride].reshape(-1, stride, 2)
     return float(np.quantile(strides.max(axis=1), 0.1, axis=0).min()) if len(strides) else np.nan
-
-
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))
-
-
-def _term(name: str, value: float) -> Term:
-    label, unit, most, half = _TERMS[name]
-    if not np.isfinite(value):
-        return Term(name, label, unit, None)
-    return Term(name, label, unit, value, most * value / (value + half) if most else None)

@@ -8,7 +8,8 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.pendubot.drive import Drive
-from scenes.pendubot.plant import UPRIGHT, Plant, wrap
+from scenes.pendubot.plant import UPRIGHT, Plant
+from studio.angles import wrap
 from studio.contracts.controller import Controller, Progress
 from studio.contracts.robot import State
 

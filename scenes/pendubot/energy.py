@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from numpy.typing import ArrayLike
 
 from scenes.pendubot.balance import CatchesAtTheTop
-from scenes.pendubot.plant import wrap
+from studio.angles import wrap
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
 

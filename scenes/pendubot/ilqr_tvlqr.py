@@ -15,6 +15,7 @@ from scenes.pendubot.plant import FRICTION_SHARPNESS, UPRIGHT
 from scenes.pendubot.tracking import FollowsAPlan
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
+from studio.series import interpolate
 
 _ROUGH_STEP, _ROUGH_SHARPNESS = 0.02, 5.0  # Longer steps need a smoother friction law.
 _PLANNED_SHARE = 0.8  # Of the torque limit; the rest is left for feedback.
@@ -77,7 +78,7 @@ def plan_by_ilqr(drive: Drive, seconds: float, effort: float, progress: Progress
         min(found, key=lambda each: each.cost),
         solver_of(TICK, FRICTION_SHARPNESS),
     )
-    guess = np.column_stack([np.interp(time, rough_time, column) for column in rough.knots.T])
+    guess = interpolate(time, rough_time, rough.knots)
     knots = fine.solve(np.zeros(4), Trajectory(guess), _REFINEMENTS).knots
     if not np.abs(knots[-1, :2] - UPRIGHT[:2]).max() < _ARRIVED:
         raise Fault("iLQR found no swing-up. Lengthen the horizon, or lower planning_effort.")

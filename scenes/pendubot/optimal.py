@@ -8,8 +8,8 @@ from scenes.pendubot.balance import TORQUE_WEIGHTS
 from scenes.pendubot.boards import TICK
 from scenes.pendubot.observer import Observer
 from scenes.pendubot.plan import find_plan
-from scenes.pendubot.plant import wrap
 from scenes.pendubot.tracking import FollowsAPlan
+from studio.angles import wrap
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import State

@@ -17,6 +17,7 @@ from scenes.pendubot.drive import Drive
 from scenes.pendubot.plant import Plant
 from studio.contracts.controller import Progress
 from studio.home import cache_folder
+from studio.series import interpolate
 
 SHIPPED = Path(__file__).with_name("plan.json")
 PLANS = Path(__file__).with_name("plans")
@@ -74,11 +75,7 @@ class Plan:
 
     def sample(self, time: Array) -> tuple[Array, Array]:
         """States and torques at any times, held at both ends."""
-        state, torque = (
-            np.column_stack([np.interp(time, self.time, column) for column in knots.T])
-            for knots in (self.state, self.torque)
-        )
-        return state, torque
+        return interpolate(time, self.time, self.state), interpolate(time, self.time, self.torque)
 
     def save(self, path: Path, problem: Problem) -> None:
         knots = np.column_stack([self.time, self.state, self.torque]).round(7).tolist()

@@ -150,8 +150,3 @@ DESIGN_C0 = Plant(
     cf2=0.078,
     rotor_inertia=9.937281205437459e-05,
 )
-
-
-def wrap(angle: float) -> float:
-    """Into -π to π."""
-    return math.remainder(angle, math.tau)

@@ -12,7 +12,8 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.pendubot.boards import TICK
-from scenes.pendubot.plant import FRICTION_SHARPNESS, Plant, wrap
+from scenes.pendubot.plant import FRICTION_SHARPNESS, Plant
+from studio.angles import wrap
 from studio.contracts.robot import State
 from studio.contracts.spec import TrialSpec
 

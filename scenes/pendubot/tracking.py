@@ -12,7 +12,7 @@ from scenes.pendubot.balance import STATE_WEIGHTS, holding_regulator, linear_mod
 from scenes.pendubot.boards import TICK
 from scenes.pendubot.drive import Drive
 from scenes.pendubot.plan import Plan
-from scenes.pendubot.plant import wrap
+from studio.angles import wrap
 from studio.contracts.controller import Controller
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State

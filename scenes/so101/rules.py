@@ -3,14 +3,13 @@
 import numpy as np
 
 from recordings.run import Run
-from recordings.score import Score, Term
-from studio.contracts.rules import Rules
+from recordings.score import Score
+from studio.contracts.rules import Criterion, Rules, terms_of, total_of
 
-# The most that each can cost, and the value at which it costs half of that.
-_TERMS = {
-    "time": ("Time", "s", 0.25, 20.0),
-    "path_length": ("Path length", "m", 0.15, 1.5),
-    "roughness": ("Roughness", "rad/s²", 0.1, 5.0),
+_CRITERIA = {
+    "time": Criterion("Time", "s", 0.25, 20.0),
+    "path_length": Criterion("Path length", "m", 0.15, 1.5),
+    "roughness": Criterion("Roughness", "rad/s²", 0.1, 5.0),
 }
 
 
@@ -31,16 +30,11 @@ class PickAndPlace(Rules):
             period = (time[-1] - time[0]) / (len(time) - 1)
             acceleration = np.diff(run["action/sent"][:end], 2, axis=0) / period**2
             values["roughness"] = float(np.sqrt((acceleration**2).sum(axis=1).mean()))
-        terms = tuple(_term(name, values.get(name)) for name in _TERMS)
-        if success is None or (success and len(values) < len(terms)):
+        terms = terms_of(_CRITERIA, values)
+        if success is None or (success and any(term.value is None for term in terms)):
             return Score(self.name, success, None, terms, note)
-        total = 1 - sum(term.cost or 0.0 for term in terms) if success else 0.0
+        total = total_of(terms) if success else 0.0
         return Score(self.name, success, total, terms, note)
-
-
-def _term(name: str, value: float | None) -> Term:
-    label, unit, most, half = _TERMS[name]
-    return Term(name, label, unit, value, None if value is None else most * value / (value + half))
 
 
 def _verdict(run: Run) -> tuple[bool | None, int, str]:

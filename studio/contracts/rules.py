@@ -1,12 +1,13 @@
 """Scoring: a pure function of a run, the same for simulation, hardware and imported logs."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Protocol, runtime_checkable
 
 from recordings.run import Run, RunInfo
-from recordings.score import Score
+from recordings.score import Score, Term
 from studio.contracts.robot import State
 
 if TYPE_CHECKING:
@@ -38,6 +39,36 @@ class Standing:
         return cls(
             name, source, successes, len(scores), totals[best], average, scores[best].metrics
         )
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """Something that rules measure, with a cost that levels off as it grows.
+
+    Attributes:
+        most: What it can take off the total. With 0 it is only reported.
+        half: The value at which it takes half of that.
+    """
+
+    label: str
+    unit: str = ""
+    most: float = 0.0
+    half: float = 0.0
+
+    def term(self, name: str, value: float | None) -> Term:
+        if value is None or not math.isfinite(value):
+            return Term(name, self.label, self.unit, None)
+        cost = self.most * abs(value) / (abs(value) + self.half) if self.most else None
+        return Term(name, self.label, self.unit, float(value), cost)
+
+
+def terms_of(criteria: Mapping[str, Criterion], values: Mapping[str, float]) -> tuple[Term, ...]:
+    """One for each criterion. Those without a finite value are unavailable."""
+    return tuple(criterion.term(name, values.get(name)) for name, criterion in criteria.items())
+
+
+def total_of(terms: Sequence[Term]) -> float:
+    return 1 - sum(term.cost or 0.0 for term in terms)
 
 
 class Rules(ABC):

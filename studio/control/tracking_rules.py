@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from recordings.run import Run
 from recordings.score import Score, Term
 from studio.contracts.rules import Rules
+from studio.series import rms
 
 SETTLING = 3.0  # Seconds at the start that are not scored.
 
@@ -35,7 +34,7 @@ class Tracking(Rules):
         error, note = None, "Its controller publishes no tracking_error."
         if "signals/tracking_error" in run:
             errors = run["signals/tracking_error"][run["time"] >= SETTLING]
-            error = float(np.sqrt(np.mean(errors**2))) if len(errors) else None
+            error = rms(errors) if len(errors) else None
             note = f"It ended within the first {SETTLING:g} s, which are not scored."
         if error is None:
             missing = Term("tracking_error", "Tracking error", self.unit, None)

@@ -9,10 +9,11 @@ import scipy.signal
 
 from recordings.errors import BadInput
 from recordings.run import Array
-from studio.identification.motion import Motion, interpolate
+from studio.identification.motion import Motion
 from studio.identification.regressors import Balance, Dynamics
 from studio.identification.setup import Setup
 from studio.physics.model import CALLBACK_LOCK
+from studio.series import interpolate
 
 _CHUNK = 500  # Samples at a time, which then stay in the processor's cache.
 OVERLAP = 4  # Windows that cover each moment.

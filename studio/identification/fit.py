@@ -11,6 +11,7 @@ from studio.identification.problem import Problem, solve_free
 from studio.identification.solvers import solve
 from studio.identification.uncertainty import Uncertainty, assess
 from studio.identification.unknowns import Unknowns
+from studio.series import rms
 
 _QUIETEST = 1e-5  # No row is trusted beyond this share of the forces, even without noise.
 
@@ -31,7 +32,7 @@ class Weighted:
     def __init__(self, equations: Equations, unknowns: Unknowns, strength: float) -> None:
         self._equations, self._unknowns = equations, unknowns
         self._scale = np.ones(equations.target.shape[1])
-        floor = _QUIETEST * float(np.sqrt(np.mean(equations.target**2))) or _QUIETEST
+        floor = _QUIETEST * rms(equations.target) or _QUIETEST
         bodies = len(unknowns.bodies)
         rough = Problem.reduced(*self._rows(), unknowns.prior, bodies, floor**2)
         residual = equations.residual(solve_free(rough)[0])

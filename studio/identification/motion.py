@@ -12,6 +12,7 @@ from recordings.run import Array, Run
 from studio.contracts.robot import Robot
 from studio.identification.setup import Setup
 from studio.physics.simulator import joint_addresses
+from studio.series import interpolate
 
 SHORTEST = 1.0  # Seconds of usable motion.
 _FEWEST_ROWS = 8
@@ -41,10 +42,6 @@ class Motion:
         """The mean between each pair of times."""
         before, after = (interpolate(each, self.time, self.impulse) for each in (start, end))
         return np.asarray((after - before) / (end - start)[:, None])
-
-
-def interpolate(at: Array, time: Array, values: Array) -> Array:
-    return np.column_stack([np.interp(at, time, column) for column in values.T])
 
 
 def read_motion(

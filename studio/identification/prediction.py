@@ -10,10 +10,11 @@ from recordings.errors import BadInput
 from recordings.run import Array
 from studio.identification.bodies import write_inertia
 from studio.identification.equations import Equations
-from studio.identification.motion import Motion, interpolate
+from studio.identification.motion import Motion
 from studio.identification.regressors import Dynamics
 from studio.identification.uncertainty import base_parameters
 from studio.physics.model import CALLBACK_LOCK
+from studio.series import interpolate
 
 HORIZON = 0.1  # s
 _STEP = 0.002  # s

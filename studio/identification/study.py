@@ -25,6 +25,7 @@ from studio.identification.setup import FORMS, REGRESSORS, REGULARISATION
 from studio.identification.uncertainty import Uncertainty
 from studio.identification.unknowns import Unknowns, moving_bodies
 from studio.physics.model import compile_model
+from studio.series import rms
 
 HELD_OUT = 0.25
 _REFINEMENTS, _REFINING_STARTS, _CHECKING_STARTS = 3, 240, 120
@@ -135,10 +136,10 @@ class Study:
 
         def stray(values: Array) -> float:
             self._progress(0.4, "Predicting held-out motion")
-            return _rms(predictions.errors(compile_model(self.mjcf(values), self.data.assets)))
+            return rms(predictions.errors(compile_model(self.mjcf(values), self.data.assets)))
 
         return Validation(
-            (_rms(unseen.residual(fit.values)), _rms(unseen.residual(prior))),
+            (rms(unseen.residual(fit.values)), rms(unseen.residual(prior))),
             (stray(fit.values) if fit.physical else math.nan, stray(prior)),
             unseen.target,
             unseen.regressor @ fit.values,
@@ -153,7 +154,7 @@ class Study:
                 blind = self._blind(regressor) if not self.data.held_out else weighted
                 for form in FORMS:
                     fit, seconds = weighted.fit(form), self._built[regressor, False][1]
-                    error = _rms(unseen.residual(blind.fit(form).values))
+                    error = rms(unseen.residual(blind.fit(form).values))
                     distances = self.distances(fit.values)
                     methods.append(Method(regressor, form, fit, seconds, *distances, error))
             except StudioError as error:
@@ -218,7 +219,3 @@ class Study:
             )
             self._built[regressor, held_out] = equations, time.perf_counter() - started
         return self._built[regressor, held_out][0]
-
-
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))

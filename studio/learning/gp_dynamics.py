@@ -17,6 +17,7 @@ import scipy.sparse
 
 from recordings.errors import Fault
 from recordings.run import Array, Run
+from studio.series import interpolate, rms
 
 SPEED_SCALE = 5.0  # rad/s; brings the features to like sizes.
 _HARMONICS = 5
@@ -93,7 +94,7 @@ class Dynamics:
             return math.nan
         means = np.column_stack([each.mean for each in self.posteriors])
         errors = motion.features(self.delay) @ means - motion.accelerations
-        return float(np.sqrt(np.mean(errors**2)))
+        return rms(errors)
 
     def draw(self, count: int, random: np.random.Generator) -> Array:
         """Weights of `count` plausible robots: (count, waves, monomials, joints)."""
@@ -124,7 +125,7 @@ class _Motion:
 
         self._rows_at, self._torques = run["time"], run["action/sent"]
         self._time = time = np.arange(self._rows_at[0], self._rows_at[-1] + 1e-9, _STEP)
-        self._position = position = _resample(time, self._rows_at, run["state/position"])
+        self._position = position = interpolate(time, self._rows_at, run["state/position"])
         reach = round(4 * _WINDOW)
         centres = np.arange(2 * reach, len(time) - 2 * reach, _STRIDE)
         self.accelerations = np.empty((0, position.shape[1]))
@@ -146,12 +147,8 @@ class _Motion:
 
     def features(self, delay: float) -> Array:
         held = float(np.median(np.diff(self._rows_at)))  # A row's torque lasts until the next.
-        torque = _resample(self._time - delay, self._rows_at + held / 2, self._torques)
+        torque = interpolate(self._time - delay, self._rows_at + held / 2, self._torques)
         return np.asarray(self._windows @ features_at(self._position, self._velocity, torque))
-
-
-def _resample(time: Array, known_at: Array, known: Array) -> Array:
-    return np.column_stack([np.interp(time, known_at, column) for column in known.T])
 
 
 def _find_delay(motion: _Motion) -> float:

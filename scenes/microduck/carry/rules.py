@@ -8,34 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordings.run import Array, Run
-from recordings.score import Score, Term
+from recordings.score import Score
 from scenes.microduck import servo
 from scenes.microduck.carry.grip import is_held
 from scenes.microduck.duck import JAW, TICK
 from scenes.microduck.observation import STRIDE_RATE
-from scenes.microduck.rules import SETTLING_SECONDS, fall_time
-from studio.contracts.rules import Rules
+from scenes.microduck.rules import fall_time, settled_rows, unscorable
+from studio.contracts.rules import Criterion, Rules, terms_of, total_of
 
 WALKING_SPEED = 0.15
 FELL = "It fell"
 _RATTLE_SECONDS = 0.1
 _TWO_STRIDES = round(2 / STRIDE_RATE / TICK)
-
-
-@dataclass(frozen=True)
-class Criterion:
-    """`most` is what it can take off the total, and `half` the value at which it takes half."""
-
-    label: str
-    unit: str = ""
-    most: float = 0.0
-    half: float = 0.0
-
-    def term(self, name: str, value: float) -> Term:
-        if not np.isfinite(value):
-            return Term(name, self.label, self.unit, None)
-        cost = self.most * abs(value) / (abs(value) + self.half) if self.most else None
-        return Term(name, self.label, self.unit, float(value), cost)
 
 
 @dataclass(frozen=True)
@@ -73,15 +57,11 @@ class Carrying(Rules):
     }
 
     def score(self, run: Run) -> Score:
-        if run.rows < 3 or "state/orientation" not in run:
-            return Score(
-                self.name, False, 0.0, note="The run is too short, or has no IMU readings."
-            )
+        if refusal := unscorable(self.name, run):
+            return refusal
         seen = "signals/pad_force" in run and np.isfinite(run["signals/pad_force"]).all()
         values = self.measure(run, self.hold(run)) if seen else {}
-        terms = tuple(
-            each.term(name, values.get(name, np.nan)) for name, each in self.criteria.items()
-        )
+        terms = terms_of(self.criteria, values)
         if (fall := fall_time(run)) is not None:
             return Score(self.name, False, 0.0, terms, f"{FELL} at {fall:.1f} s.")
         if not seen:
@@ -90,7 +70,7 @@ class Carrying(Rules):
             return Score(self.name, False, 0.0, terms, "The trial did not run to its end.")
         if note := self.shortfall(values):
             return Score(self.name, False, 0.0, terms, note)
-        return Score(self.name, True, 1 - sum(term.cost or 0.0 for term in terms), terms)
+        return Score(self.name, True, total_of(terms), terms)
 
     def hold(self, run: Run) -> slice:
         """The rows of the longest hold."""
@@ -104,7 +84,7 @@ class Carrying(Rules):
         if len(time) < 2:
             return values
         walking = run["signals/forward_speed"][hold, 0] > 0
-        settled = time >= time[0] + min(SETTLING_SECONDS, (time[-1] - time[0]) / 2)
+        settled = settled_rows(time)
         if (settled & walking).any():
             settled &= walking
             values["speed"] = run["signals/forward_speed"][hold, 1][settled].mean()

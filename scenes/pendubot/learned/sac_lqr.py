@@ -12,7 +12,7 @@ from recordings.errors import BadInput
 from recordings.run import Array
 from scenes.pendubot.balance import STATE_WEIGHTS, TORQUE_WEIGHTS, upright_regulator
 from scenes.pendubot.learned.base import Learned, layout_for, torque_setting
-from scenes.pendubot.plant import wrap
+from studio.angles import wrap
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State

@@ -41,7 +41,3 @@ class Attitude:
         pitch, roll = np.arcsin(np.clip([ahead[2], left[2]], -1, 1))
         height = self._places[self._pad, 2] - floor
         return np.array([height, pitch, math.atan2(ahead[1], ahead[0]), roll])
-
-
-def wrapped(angle: float) -> float:
-    return math.remainder(angle, math.tau)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from recordings.run import Array
 from scenes.microduck import duck
 from scenes.microduck.carry.tools import riders
-from scenes.microduck.carry.tools.attitude import PITCH, ROLL, TILTS, Attitude, wrapped
+from scenes.microduck.carry.tools.attitude import PITCH, ROLL, TILTS, Attitude
 from scenes.microduck.carry.tools.base import HEADS
 from scenes.microduck.carry.tools.keys import Keys
 from scenes.microduck.carry.tools.residual import Residual, is_residual, load_residual
@@ -21,6 +21,7 @@ from scenes.microduck.controllers import PolicyController, stick_twist
 from scenes.microduck.duck import HEAD, HOME, JAW, with_jaw
 from scenes.microduck.observation import LOOK
 from scenes.microduck.walker import command
+from studio.angles import wrap
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
@@ -89,7 +90,7 @@ class Carry(PolicyController):
     def twist(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
         if state.time < self._start + STANDING_SECONDS or not self.scene.speed:
             return 0.0
-        astray = wrapped(self._course - float(duck.heading(state.sensors["orientation"])))
+        astray = wrap(self._course - float(duck.heading(state.sensors["orientation"])))
         return self.scene.speed, 0, np.clip(_STEERING * astray, -_MOST_STEERING, _MOST_STEERING)
 
     def tilt(self, state: State) -> Array:

@@ -8,8 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from recordings.run import Run
-from scenes.microduck.carry.rules import Carrying, Criterion
-from scenes.microduck.rules import SETTLING_SECONDS
+from scenes.microduck.carry.rules import Carrying
+from scenes.microduck.rules import settled_rows
+from studio.contracts.rules import Criterion
 
 MANUAL_DEVIATION = math.radians(1.89)
 """The manual's figure for its badminton racket."""
@@ -39,7 +40,7 @@ class ToolCarrying(Carrying):
         values, time = super().measure(run, hold), run["time"][hold]
         if len(time) < 2:
             return values
-        settled = time >= time[0] + min(SETTLING_SECONDS, (time[-1] - time[0]) / 2)
+        settled = settled_rows(time)
         pitch, roll = run["signals/payload_tilt"][hold][settled].T
         return values | {
             "pitch_peak": np.abs(pitch).max(),

@@ -11,9 +11,10 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.microduck import duck, servo
-from scenes.microduck.carry.tools.attitude import HEIGHT, PITCH, TILTS, YAW, wrapped
+from scenes.microduck.carry.tools.attitude import HEIGHT, PITCH, TILTS, YAW
 from scenes.microduck.duck import HEAD, TICK
 from scenes.microduck.observation import STRIDE_RATE, Gait
+from studio.angles import wrap
 from studio.contracts.robot import State
 
 _HARMONICS = np.arange(1, 5)
@@ -88,7 +89,7 @@ class Steadicam:
         if self._drift is None:
             self._drift = attitude.copy()
         wobble = attitude - self._drift
-        wobble[YAW] = wrapped(wobble[YAW])
+        wobble[YAW] = wrap(wobble[YAW])
         self._drift += TICK / _DRIFT_SECONDS * wobble
         lowering = _NECK_LENGTH * max(math.sin(posture[HEIGHT]), 0.3)
         return np.asarray(wobble * [1 / lowering, 1, -1, 1])

@@ -1,0 +1,15 @@
+"""Sums on sampled signals, which have one row a moment."""
+
+import numpy as np
+
+from recordings.run import Array
+
+
+def rms(values: Array) -> float:
+    """Of all the entries together."""
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def interpolate(at: Array, known_at: Array, rows: Array) -> Array:
+    """Each column along straight lines, held at both ends. `known_at` must rise."""
+    return np.column_stack([np.interp(at, known_at, column) for column in rows.T])
