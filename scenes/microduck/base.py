@@ -24,11 +24,14 @@ class DuckScene(Scene):
     """A subclass adds its own things to `world`, and its own signals after these.
 
     Attributes:
-        order: The command that the controller is following, for the instruments. With a
-            controller that does not say, it is the trial's.
+        order: The command that the controller is following, which it gives at every tick: the
+            instruments, and so the rules, measure errors from it. Otherwise it is the trial's.
+        timestep: Friction in MuJoCo holds speed and not place, so a load in a swaying beak creeps
+            however hard it is squeezed. The creep shrinks with the step.
     """
 
     duration = 20.0
+    timestep: ClassVar[float] = duck.TIMESTEP
     signals: ClassVar[Sequence[Signal]] = instruments.SIGNALS
     plots = {"signals/forward_speed": 0.3, "signals/turning": 1.0, "signals/foot_height": 0.02}
     cameras = (
@@ -72,14 +75,13 @@ class DuckScene(Scene):
 
     def mjcf(self) -> str:
         root = self.world()
-        mjcf.add_servos_and_imu(root, self.voltage, self.delay)
+        mjcf.add_servos_and_imu(root, self.voltage, self.delay, self.timestep)
         return mjcf.as_text(root)
 
     def reset(
         self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
     ) -> None:
-        pose = duck.HOME + random.uniform(-0.02, 0.02, len(duck.HOME))
-        self.stand(model, data, duck.with_jaw(pose, 0.0))
+        self.stand(model, data, duck.with_jaw(duck.near_home(random), 0.0))
 
     def stand(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
         """Put the duck on its feet in a pose near home, with its servos holding that."""
@@ -93,6 +95,7 @@ class DuckScene(Scene):
 
     def publish(self, state: State) -> Sequence[float]:
         order = self.trial_order() if self.order is None else self.order
+        self.order = None  # Or the balancer's would outlast it, under a user's controller.
         return self._instruments.read(state, order)
 
     def is_over(self, state: State) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recordings.run import Array
-from scenes.microduck.duck import JAW, JAW_OPEN, JAW_SHUT, TICK, with_jaw
+from scenes.microduck.duck import JAW, JAW_OPEN, JAW_SHUT, JAW_SPEED, TICK, with_jaw
 from scenes.microduck.observation import DEEPEST_CROUCH, HEIGHT, LOOK, TWIST
 from scenes.microduck.policy import SHIPPED, Policy
 from scenes.microduck.walker import Filters, Walker, command
@@ -33,7 +33,7 @@ AXES = (
     Axis("beak", "Beak", ("C",), ("O",), "lefttrigger-righttrigger"),
 )
 _LOOK_UP, _LOOK_RIGHT = np.array([0.15, -0.35, 0, 0]), np.array([0, 0, -0.9, 0])
-_LOOK_SPEED, _CROUCH_SPEED, _JAW_SPEED = 2.0, 0.04, 2.0
+_LOOK_SPEED, _CROUCH_SPEED = 2.0, 0.04
 
 
 class PolicyController(Controller):
@@ -108,7 +108,7 @@ class Teleop(PolicyController):
 
     def wish(self, teleop: Mapping[str, float]) -> Array:
         tightest = min(self.jaw, JAW_SHUT)  # A squeeze that it took over is kept.
-        self.jaw = min(max(self.jaw + _JAW_SPEED * TICK * teleop["beak"], tightest), JAW_OPEN)
+        self.jaw = min(max(self.jaw + JAW_SPEED * TICK * teleop["beak"], tightest), JAW_OPEN)
         crouch = self._crouch - _CROUCH_SPEED * TICK * teleop["rise"]
         self._crouch = min(max(crouch, 0), DEEPEST_CROUCH)
         look = teleop["look_up"] * _LOOK_UP + teleop["look_right"] * _LOOK_RIGHT

@@ -8,6 +8,11 @@ from recordings.run import Array
 TICK = 0.02
 TIMESTEP = 0.005
 STANDING_HEIGHT = 0.1172
+CAMBER = 0.0873
+"""Radians by which each hip rolls inwards for its sole to lie flat."""
+SOLE_MIDDLE = 0.007
+"""Metres ahead of the foot's site."""
+SOLES = tuple(f"{side}_sole_{edge}" for side in ("left", "right") for edge in ("inner", "outer"))
 
 _LEG = ("hip_yaw", "hip_roll", "hip_pitch", "knee", "ankle")
 HEAD_NAMES = ("neck_pitch", "head_pitch", "head_yaw", "head_roll")
@@ -26,6 +31,7 @@ HEAD = slice(5, 9)
 """The same in both orders."""
 
 JAW_OPEN, JAW_SHUT = 0.5, -0.087266
+JAW_SPEED = 2.0  # rad/s at which controllers work it.
 
 
 def policy_pose(left_leg: tuple[float, ...], head: tuple[float, ...]) -> Array:
@@ -33,7 +39,12 @@ def policy_pose(left_leg: tuple[float, ...], head: tuple[float, ...]) -> Array:
     return np.array([*left_leg, *head, *(-each for each in left_leg)], float)
 
 
-HOME = policy_pose((0, -0.0873, -0.4579, -0.0049, 0.453), (0.3491, 0.3491, 0, 0))
+HOME = policy_pose((0, -CAMBER, -0.4579, -0.0049, 0.453), (0.3491, 0.3491, 0, 0))
+
+
+def near_home(random: np.random.Generator) -> Array:
+    """Where a trial starts."""
+    return HOME + random.uniform(-0.02, 0.02, len(HOME))
 
 
 def with_jaw(pose: Array, jaw: float) -> Array:

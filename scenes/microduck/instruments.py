@@ -7,8 +7,8 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.microduck import duck, servo
-from scenes.microduck.duck import HEAD, HEAD_NAMES, HOME, NAMES, POLICY, TICK
-from scenes.microduck.observation import LOOK, STRIDE_RATE, TWIST
+from scenes.microduck.duck import CAMBER, HEAD, HEAD_NAMES, HOME, NAMES, POLICY
+from scenes.microduck.observation import LOOK, STRIDE_TICKS, TWIST
 from scenes.microduck.rewards import MANUAL_TERMS, manual_terms
 from studio.contracts.robot import Signal, State
 
@@ -24,14 +24,13 @@ SIGNALS = (
     Signal("manual_reward", "", MANUAL_TERMS),
 )
 _SOLE_CORNERS = np.array([(x, y, 0) for x in (-0.012, 0.026) for y in (-0.0134, 0.0134)])
-_CAMBER = 0.0873
 
 
 class Instruments:
     """Achieved speeds are means over the last stride, within which the trunk sways."""
 
     def __init__(self) -> None:
-        self._twists: deque[Array] = deque(maxlen=round(1 / STRIDE_RATE / TICK))
+        self._twists: deque[Array] = deque(maxlen=STRIDE_TICKS)
         self._targets = np.full(len(NAMES), np.nan)
         self._time = 0.0
 
@@ -46,7 +45,7 @@ class Instruments:
         if data is not None:
             trunk = data.joint("trunk")
             twist[:2], height = duck.seen_from(trunk.qpos[3:], trunk.qvel[:2]), trunk.qpos[2]
-            feet = [_sole_height(data, "left", _CAMBER), _sole_height(data, "right", -_CAMBER)]
+            feet = [_sole_height(data, "left", CAMBER), _sole_height(data, "right", -CAMBER)]
             torques, speeds, targets = data.actuator_force, data.actuator_velocity, data.ctrl.copy()
         change = (targets - self._targets if self._twists else 0 * targets)[POLICY]
         self._twists.append(twist)

@@ -10,6 +10,7 @@ import numpy as np
 from recordings.run import Array
 from scenes.microduck import servo
 from scenes.microduck.duck import NAMES, TIMESTEP
+from studio.physics.model import compile_model
 
 _BAR_SEAT = "-0.013 0 -0.068"
 _LOAD_RADIUS = 0.012
@@ -19,14 +20,23 @@ def our_duck() -> Element:
     return ElementTree.parse(Path(__file__).with_name("model.xml")).getroot()
 
 
+def bare_model() -> mujoco.MjModel:
+    """Without servos or a load: for a controller to pose as the robot senses itself."""
+    return compile_model(as_text(our_duck()), {})
+
+
 def named(root: Element, tag: str, name: str) -> Element:
     return next(each for each in root.iter(tag) if each.get("name") == name)
 
 
-def add_servos_and_imu(root: Element, voltage: float, delay: float) -> None:
+def add_servos_and_imu(
+    root: Element, voltage: float, delay: float, timestep: float = TIMESTEP
+) -> None:
+    """This sets the model's time step too, since the servos count their delay in it."""
+    root.findall("option")[0].set("timestep", repr(timestep))
     actuators = SubElement(root, "actuator")
     for name in NAMES:
-        attributes = servo.actuator_attributes(voltage, delay, TIMESTEP)
+        attributes = servo.actuator_attributes(voltage, delay, timestep)
         SubElement(actuators, "dcmotor", attributes, name=name, joint=name)
     sensors = SubElement(root, "sensor")
     SubElement(sensors, "gyro", name="gyro", site="imu")

@@ -18,6 +18,7 @@ OUR_SCALE = np.abs(policy_pose((0.3, 0.6, 0.6, 0.6, 0.6), (0.5, 0.5, 0.25, 0.2))
 OUTPUT_LIMIT = 4.0
 DEEPEST_CROUCH = 0.025
 STRIDE_RATE = 2.5  # Hz
+STRIDE_TICKS = round(1 / STRIDE_RATE / TICK)
 
 _BEND_PER_METRE = policy_pose((0, 0, 0.45, 0.9, 0.45), (0, 0, 0, 0)) / DEEPEST_CROUCH
 _ERROR_FILTER = 0.05
@@ -88,6 +89,8 @@ class Gait:
         angle = 2 * np.pi * self.phase
         return np.asarray(np.stack([np.sin(angle), np.cos(angle)], axis=1) * self.stepping[:, None])
 
-    def observe(self, senses: Senses, last_output: Array, command: Array) -> Array:
-        stock = official(senses, HOME, last_output, command)
+    def observe(
+        self, senses: Senses, last_output: Array, command: Array, home: Array = HOME
+    ) -> Array:
+        stock = official(senses, home, last_output, command)
         return np.concatenate([stock, self.clock(), self.sag], axis=1)

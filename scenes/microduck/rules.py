@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from recordings.run import Array, Run
 from recordings.score import Score
 from scenes.microduck import duck
-from scenes.microduck.observation import STRIDE_RATE
+from scenes.microduck.observation import STRIDE_TICKS
 from studio.contracts.rules import Criterion, Rules, terms_of, total_of
 from studio.series import rms
 
@@ -84,6 +84,5 @@ def _measure(run: Run) -> dict[str, float]:
 
 def _clearance(heights: Array) -> float:
     """The height that the lower-stepping foot reaches in nine strides out of ten."""
-    stride = round(1 / STRIDE_RATE / duck.TICK)
-    strides = heights[: len(heights) // stride * stride].reshape(-1, stride, 2)
+    strides = heights[: len(heights) // STRIDE_TICKS * STRIDE_TICKS].reshape(-1, STRIDE_TICKS, 2)
     return float(np.quantile(strides.max(axis=1), 0.1, axis=0).min()) if len(strides) else np.nan

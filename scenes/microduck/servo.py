@@ -9,7 +9,6 @@ from recordings.run import Array
 TORQUE_CONSTANT = 0.36601349688984386  # N·m/A
 RESISTANCE = 2.8113923539223227  # ohm
 VOLTAGE = 7.4
-ARMATURE = 0.00180774
 DAMPING = 0.00535967
 DRY_FRICTION = 0.00477118
 DATASHEET_STALL = 0.60  # N·m, at 6 V
@@ -29,12 +28,6 @@ def stall_torque(voltage: float = VOLTAGE) -> float:
 def stiffness(voltage: float = VOLTAGE) -> float:
     """N·m for each radian by which the joint falls short of its target."""
     return _DUTY_PER_RADIAN * stall_torque(voltage)
-
-
-def torque(error: Array, speed: Array, voltage: float = VOLTAGE) -> Array:
-    """The motor's torque, given target less angle."""
-    duty = np.clip(_DUTY_PER_RADIAN * error, -1, 1)
-    return np.asarray(TORQUE_CONSTANT / RESISTANCE * (voltage * duty - TORQUE_CONSTANT * speed))
 
 
 def gear_friction(motor: Array, external: Array, speed: Array) -> Array:

@@ -12,8 +12,6 @@ from scenes.microduck.observation import HEIGHT, LOOK, OUTPUT_LIMIT, TWIST, Gait
 from scenes.microduck.policy import OURS, Policy
 from studio.contracts.robot import State
 
-_SWAY_SECONDS = 0.2  # After its last step; taken for a stumble, that sway would start another.
-
 
 @dataclass(frozen=True)
 class Filters:
@@ -41,18 +39,27 @@ def senses(state: State) -> Senses:
 
 
 class Walker:
-    """Call `step` or `follow` once a tick. Targets are for a policy's 14 joints."""
+    """Call `step` or `follow` once a tick. Targets are for a policy's 14 joints.
+
+    Attributes:
+        sway_seconds: How long after its last step a lean is taken for a sway. As a stumble, it
+            would start another step.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.filters = Filters()
+        self.filters, self.sway_seconds = Filters(), 0.2
 
     def reset(self, state: State) -> None:
         self.policy.network.reset()
         self.gait = Gait(1)
         self.targets = state.position[POLICY].copy()
         self._output = np.zeros(len(HOME))
-        self._stood = _SWAY_SECONDS
+        self._stood = self.sway_seconds
+
+    def expect_sway(self) -> None:
+        """As if the next `step` were the first after a halt."""
+        self._stood = -duck.TICK
 
     def step(self, state: State, order: Array, head_targets: Array | None = None) -> Array:
         """The next targets. With `head_targets` another controller has the neck and head.
@@ -83,10 +90,10 @@ class Walker:
         """The network's input. This moves the clock on."""
         sensed, output = senses(state), self._output[None]
         self._stood = 0.0 if self.gait.stepping[0] else self._stood + duck.TICK
-        self.gait.advance(sensed, self.targets, order[None], self._stood < _SWAY_SECONDS)
-        seen = observation.official(sensed, self.policy.home, output, order[None])[0]
+        self.gait.advance(sensed, self.targets, order[None], self._stood < self.sway_seconds)
         if self.policy.layout == OURS:
-            return np.concatenate([seen, self.gait.clock()[0], self.gait.sag[0]])
+            return np.asarray(self.gait.observe(sensed, output, order[None], self.policy.home)[0])
+        seen = observation.official(sensed, self.policy.home, output, order[None])[0]
         if self.policy.layout == "manual":
             return np.concatenate([seen, duck.beak_axes(state.position)[:, 2]])
         return np.asarray(seen)

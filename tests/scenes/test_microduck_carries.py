@@ -9,8 +9,8 @@ import studio
 from recordings.run import Run
 from scenes.microduck import duck
 from scenes.microduck.carry.approach import sight
-from scenes.microduck.carry.base import rotation
 from scenes.microduck.carry.floor import Barbell, Tote
+from scenes.microduck.carry.geometry import rotation
 from scenes.microduck.carry.handler import Stage
 from scenes.microduck.carry.routes import TO_THE_FLOOR
 from scenes.microduck.carry.whole_body import WholeBody

@@ -90,7 +90,9 @@ def motor_torques(voltage, error, speed):
 
 def test_the_motor_has_a_voltage_limit_and_back_emf():
     error, speed = np.random.default_rng(2).uniform(-1, 1, (2, 150)) * [[3], [15]]
-    np.testing.assert_allclose(motor_torques(7.4, error, speed), servo.torque(error, speed))
+    duty = np.clip(error * servo.stiffness() / servo.stall_torque(), -1, 1)
+    current = (7.4 * duty - servo.TORQUE_CONSTANT * speed) / servo.RESISTANCE
+    np.testing.assert_allclose(motor_torques(7.4, error, speed), servo.TORQUE_CONSTANT * current)
     assert motor_torques(7.4, np.full(15, 3.0), np.zeros(15)) == pytest.approx(0.963, abs=1e-3)
 
 

@@ -109,3 +109,14 @@ def test_it_stops_stepping_soon_after_its_command_ends(load):
     for _ in range(50):
         loop.tick()
         assert not loop.experiment.controller.walker.gait.stepping
+
+
+def test_a_controller_that_gives_no_order_is_measured_against_the_trials_after_a_stop(tmp_path):
+    loop, notices = open_loop("microduck", str(write_controller(tmp_path, "return state.position")))
+    tick(loop, 2)
+    loop.stop()
+    tick(loop, 5)
+    loop.clear_stop()
+    tick(loop, 2)
+    commanded, *_ = loop.experiment.scene.publish(loop.backend.read())
+    assert commanded == 0.2 and not notices

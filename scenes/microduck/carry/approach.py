@@ -4,13 +4,12 @@ import mujoco
 import numpy as np
 
 from recordings.run import Array
-from scenes.microduck.duck import TICK
-from scenes.microduck.observation import STRIDE_RATE
+from scenes.microduck.duck import SOLE_MIDDLE, TICK
+from scenes.microduck.observation import STRIDE_TICKS
 
 REACH = np.array([0.007, 0.009, 0.1])
 """How far from its spot a load may be for a stoop: ahead, sideways, and turned."""
 
-_SOLE_MIDDLE = 0.007
 _GAIN = np.array([1.6, 1.6, 2.5])
 _FASTEST = np.array([0.2, 0.08, 0.8])
 _MOST_TRIM = np.array([0.05, 0.05, 0.2])
@@ -27,7 +26,7 @@ def sight(data: mujoco.MjData, spot: Array) -> Array:
     ahead = ahead / np.linalg.norm(ahead)
     axes = np.array([ahead, [-ahead[1], ahead[0]]])
     grip = data.site("grip")
-    place = axes @ (grip.xpos - (feet[0].xpos + feet[1].xpos) / 2)[:2] - [_SOLE_MIDDLE, 0]
+    place = axes @ (grip.xpos - (feet[0].xpos + feet[1].xpos) / 2)[:2] - [SOLE_MIDDLE, 0]
     across = axes @ grip.xmat[[1, 4]]
     across = across * np.copysign(1, across[1])
     return np.array([*np.append(place, grip.xpos[2]) - spot, np.arctan2(-across[0], across[1])])
@@ -49,7 +48,7 @@ class Approach:
         return bool(self._recent) and is_in_reach(np.mean(self._recent, axis=0), 0.5)
 
     def twist(self, miss: Array) -> Array:
-        self._recent = [*self._recent, miss][-round(0.5 / STRIDE_RATE / TICK) :]
+        self._recent = [*self._recent, miss][-(STRIDE_TICKS // 2) :]
         ahead, left, _, turn = np.mean(self._recent, axis=0)
         facing = np.array([np.cos(turn), np.sin(turn)])
         load = np.array([ahead, left]) + self._spot[:2]

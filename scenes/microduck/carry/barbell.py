@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from scenes.microduck.carry.base import LOAD, add_rod, numbers
+from scenes.microduck.carry.geometry import LOAD, add_rod, numbers
 
 BAR_RADIUS, BAR_LENGTH = 0.004, 0.153
 PLATE_THICKNESS, PLATE_OFFSET = 0.015, 0.084

@@ -13,8 +13,9 @@ from scenes.microduck import duck
 from scenes.microduck.carry import approach, captions
 from scenes.microduck.carry.bags import STRAP_HEIGHT, add_paper_bag, add_tote
 from scenes.microduck.carry.barbell import FLOOR_PLATE_RADIUS, add_barbell
-from scenes.microduck.carry.base import CarryScene, rotation
+from scenes.microduck.carry.base import CarryScene
 from scenes.microduck.carry.by_hand import AXES, ByHand
+from scenes.microduck.carry.geometry import rotation
 from scenes.microduck.carry.mass_limit import MassLimit
 from scenes.microduck.carry.pick import BlindPick, Pick
 from scenes.microduck.carry.routes import TO_A_STRAP, TO_THE_FLOOR, Route
@@ -27,7 +28,6 @@ from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Robot, Signal, State
 
 _ROBOT = replace(ROBOT, balance=Balance(StandOrStayBent, base="trunk"))
-_SOLES_AHEAD = 0.007
 _SCATTER = np.array([0.006, 0.008, np.radians(5)])
 _BEARING, _TURN = np.radians([20, 25])
 
@@ -77,12 +77,11 @@ class FloorScene(CarryScene):
         self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
     ) -> None:
         self.finished = False
-        pose = duck.HOME + random.uniform(-0.02, 0.02, len(duck.HOME))
-        self.stand(model, data, duck.with_jaw(pose, duck.JAW_OPEN))
+        self.stand(model, data, duck.with_jaw(duck.near_home(random), duck.JAW_OPEN))
         ahead, left, yaw, bearing, turn = self.scatter * random.uniform(-1, 1, 5)
         ahead, left, yaw = _SCATTER * [ahead, left, yaw]
         way = self.away * rotation((0, 0, _BEARING * bearing))[:, 0]
-        point = self.route.spot + way + [_SOLES_AHEAD + ahead, left, 0]
+        point = self.route.spot + way + [duck.SOLE_MIDDLE + ahead, left, 0]
         yaw += _TURN * turn * min(self.away / 0.5, 1)
         self.place(model, data, point, rotation((0, 0, yaw)))
 

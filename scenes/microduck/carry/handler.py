@@ -11,7 +11,7 @@ from recordings.run import Array
 from scenes.microduck import servo
 from scenes.microduck.carry.stoop import Stoop
 from scenes.microduck.controllers import PolicyController
-from scenes.microduck.duck import JAW, JAW_OPEN, POLICY, TICK, with_jaw
+from scenes.microduck.duck import JAW, JAW_OPEN, JAW_SPEED, POLICY, TICK, with_jaw
 from scenes.microduck.observation import TWIST
 from scenes.microduck.walker import command
 from studio.contracts.controller import Progress
@@ -21,7 +21,6 @@ from studio.contracts.robot import Signal, State
 if TYPE_CHECKING:
     from scenes.microduck.carry.floor import FloorScene
 
-_JAW_SPEED = 2.0
 _FULL_JAW = (0.03, 0.25)  # rad. Empty, it shuts to -0.087; an 8 mm bar stops it near 0.13.
 _BENT = 0.2  # The depth from which the walker could not be trusted to stand up.
 _JAW_SETTLING, _FEET_SETTLING, _LONGEST_HALT = 0.2, 0.3, 1.5
@@ -53,18 +52,22 @@ class Handler(PolicyController):
 
     scene: "FloorScene"
     stooping = False
+    _still: float
+    _halting: float
     signals: tuple[Signal, ...] = (Signal("stage"), Signal("holding"), Signal("crouch_depth"))
 
     squeeze = Parameter(0.5, "The jaw's torque on the load.", unit="N·m", range=(0.05, 0.96))
 
     def prepare(self, progress: Progress) -> None:
         super().prepare(progress)
+        # Settling after a step or a stoop is no stumble, and a step then would lose the spot.
+        self.walker.sway_seconds = _FEET_SETTLING
         self.stoop = Stoop(self.scene.route, self.scene.voltage)
 
     def reset(self, state: State) -> None:
         super().reset(state)
         self.stage, self.stooping, self.stoop.depth = Stage.APPROACH, False, 0.0
-        self._still = self._halting = 0.0
+        self._restart_halt()
         # Another controller may have left the duck with a load in its beak, or bent over.
         self.holding = _is_full(state)
         self._squeezed = _JAW_SETTLING * self.holding
@@ -95,9 +98,9 @@ class Handler(PolicyController):
 
     def work_jaw(self, state: State, shut: bool) -> None:
         goal = self._squeezing(state) if shut else JAW_OPEN
-        step = np.clip(goal - self.jaw, -_JAW_SPEED * TICK, _JAW_SPEED * TICK)
+        step = np.clip(goal - self.jaw, -JAW_SPEED * TICK, JAW_SPEED * TICK)
         self.jaw += step
-        squeezing = shut and (self.jaw_has_settled or abs(step) < _JAW_SPEED * TICK / 2)
+        squeezing = shut and (self.jaw_has_settled or abs(step) < JAW_SPEED * TICK / 2)
         self._squeezed = self._squeezed + TICK if squeezing else 0.0
         letting_go = self.holding and self.jaw < state.position[JAW]
         self.holding = bool(self.jaw_has_settled or letting_go) and _is_full(state)
@@ -105,10 +108,7 @@ class Handler(PolicyController):
     def stroll(self, state: State, twist: ArrayLike = 0.0, look: Array | None = None) -> Array:
         """The walker's action. Only call it with the duck upright."""
         self.stooping = False
-        # Settling after a step or a stoop is no stumble, and a step now would lose the spot.
-        self.walker.gait.reflex = self._still >= _FEET_SETTLING
         targets = self.walk(state, command(twist, self._look() if look is None else look))
-        self.walker.gait.reflex = True
         stopped = not self.order[TWIST].any()
         self._halting = self._halting + TICK if stopped else 0.0
         self._still = self._still + TICK if stopped and not self.walker.gait.stepping[0] else 0.0
@@ -120,7 +120,8 @@ class Handler(PolicyController):
             if not self.has_halted:
                 return self.stroll(state)
             self.stoop.begin(state, self.holding)
-            self.stooping, self._still, self._halting = True, 0.0, 0.0
+            self.stooping = True
+            self._restart_halt()
         targets = self.stoop.step(state, depth, self.load, pace)
         self.scene.order = self.order = command(look=self._look())
         self.walker.follow(state, self.order, targets)
@@ -128,6 +129,10 @@ class Handler(PolicyController):
 
     def is_at(self, depth: float) -> bool:
         return self.stooping and self.stoop.is_at(depth)
+
+    def _restart_halt(self) -> None:
+        self._still = self._halting = 0.0
+        self.walker.expect_sway()
 
     def _look(self) -> Array:
         return self.scene.route.look * self.holding

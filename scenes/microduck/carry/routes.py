@@ -6,12 +6,11 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from recordings.run import Array
-from scenes.microduck.duck import HEAD, HOME, policy_pose
+from scenes.microduck.duck import CAMBER, HEAD, HOME, policy_pose
 
 Keyframe = tuple[float, tuple[float, float, float, float, float]]
 """A depth, from 0 upright to 1 at the load; then left hip, knee and ankle, neck and head pitch."""
 
-CAMBER = 0.0873
 _HOME = (-0.4579, -0.0049, 0.453, 0.3491, 0.3491)
 
 

@@ -12,14 +12,13 @@ from recordings.score import Score
 from scenes.microduck import servo
 from scenes.microduck.carry.grip import is_held
 from scenes.microduck.duck import JAW, TICK
-from scenes.microduck.observation import STRIDE_RATE
+from scenes.microduck.observation import STRIDE_TICKS
 from scenes.microduck.rules import fall_time, settled_rows, unscorable
 from studio.contracts.rules import Criterion, Rules, terms_of, total_of
 
 WALKING_SPEED = 0.15
 FELL = "It fell"
 _RATTLE_SECONDS = 0.1
-_TWO_STRIDES = round(2 / STRIDE_RATE / TICK)
 
 
 @dataclass(frozen=True)
@@ -141,7 +140,7 @@ def _without_rattles(held: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _path_length(points: Array) -> float:
     """Sampled in step with the gait, so that swaying adds nothing."""
-    corners = np.concatenate([points[::_TWO_STRIDES], points[-1:]])
+    corners = np.concatenate([points[:: 2 * STRIDE_TICKS], points[-1:]])
     return float(np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
 
 

@@ -7,12 +7,10 @@ from scipy.optimize import lsq_linear
 from recordings.run import Array
 from scenes.microduck import duck
 from scenes.microduck import model as mjcf
-from scenes.microduck.carry.base import rotation
-from scenes.microduck.carry.routes import CAMBER
-from scenes.microduck.duck import POLICY_NAMES
-from studio.physics.model import compile_model
+from scenes.microduck.carry.geometry import rotation
+from scenes.microduck.duck import CAMBER, POLICY_NAMES, SOLE_MIDDLE
 
-_SOLE_MIDDLE = np.array([0.007, 0, 0])
+_SOLE_MIDDLE = np.array([SOLE_MIDDLE, 0, 0])
 _BAR_SEAT = np.array([0, 0, -0.004])
 _ROOM = 0.025  # rad, left inside the joints' stops.
 _BALANCED = (-0.009, 0.009)  # m: where the centre of mass may be, of the soles' ±0.019.
@@ -31,7 +29,7 @@ class WholeBody:
     """
 
     def __init__(self) -> None:
-        self._model = model = compile_model(mjcf.as_text(mjcf.our_duck()), {})
+        self._model = model = mjcf.bare_model()
         self._data = mujoco.MjData(model)
         joints = [model.joint(name).id for name in POLICY_NAMES]
         self._angles, self._dofs = model.jnt_qposadr[joints], model.jnt_dofadr[joints]

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from recordings.run import Array
 from scenes.microduck import duck, servo
 from scenes.microduck import model as mjcf
+from scenes.microduck.duck import CAMBER, SOLES
 from scenes.microduck.observation import Senses
 from studio.physics.model import CALLBACK_LOCK, compile_model
 
 Ducks = NDArray[np.int_]
 
 _SIDES = ("left", "right")
-_SOLES = [f"{side}_sole_{edge}" for side in _SIDES for edge in ("inner", "outer")]
 _LEG_PARTS = [f"{side}_{part}" for side in _SIDES for part in ("shin", "foot")]
 _JOINTS = len(duck.POLICY)
 _NO_LOAD = 0.001
@@ -40,7 +40,7 @@ class Flock:
         self._site_places, self._site_axes = batch.bind("site_xpos"), batch.bind("site_xmat")
         self._geom_places, self._geom_axes = batch.bind("geom_xpos"), batch.bind("geom_xmat")
         self._feet = [model.site(f"{side}_foot").id for side in _SIDES]
-        self._soles = [model.geom(each).id for each in _SOLES]
+        self._soles = [model.geom(each).id for each in SOLES]
         self._beak = model.site("beak").id
         self._gyro = batch.sensor("gyro").data
         self._forces = [batch.sensor(f"{side}_force").data for side in _SIDES]
@@ -111,7 +111,7 @@ class Flock:
 
     def sole_tilts(self) -> Array:
         """Sines of each foot's pitch, and of its roll away from lying flat."""
-        return np.asarray(self._site_axes[:, self._feet, 6:8] - [[0, -0.0873], [0, 0.0873]])
+        return np.asarray(self._site_axes[:, self._feet, 6:8] - [[0, -CAMBER], [0, CAMBER]])
 
     def clearances(self) -> Array:
         """The height of each sole's lowest point."""
@@ -142,7 +142,7 @@ def _lean_duck() -> Element:
     for parent in root.iter():
         for child in list(parent):
             name = child.get("name")
-            spare = parent.tag == "body" and name not in _SOLES + _LEG_PARTS
+            spare = parent.tag == "body" and name not in (*SOLES, *_LEG_PARTS)
             if (child.tag == "geom" and spare) or (name == "jaw" and child.tag != "body"):
                 parent.remove(child)
     for name in _LEG_PARTS:

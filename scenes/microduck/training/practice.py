@@ -11,7 +11,7 @@ from scenes.microduck.observation import (
     HEIGHT,
     OUR_SCALE,
     OUTPUT_LIMIT,
-    STRIDE_RATE,
+    STRIDE_TICKS,
     TWIST,
     Gait,
     Senses,
@@ -60,7 +60,7 @@ class Practice(Task):
         self._twist, self._age = np.zeros((size, 3)), np.zeros(size)
         self._beak_velocity, self._gravity_bias = np.zeros((2, size, 3))
         self._late_imu = np.zeros((size, 1), bool)
-        self._last_stride = np.zeros((size, round(1 / STRIDE_RATE / duck.TICK), 3))
+        self._last_stride = np.zeros((size, STRIDE_TICKS, 3))
 
     def start(self, samples: int) -> tuple[Array, Array]:
         self._set_difficulty(samples)

@@ -9,24 +9,21 @@ from recordings.run import Array
 from scenes.microduck import duck
 from scenes.microduck import model as mjcf
 from studio.contracts.robot import State
-from studio.physics.model import compile_model
 
 HEIGHT, PITCH, YAW, ROLL = range(4)
 """Each is chiefly the work of the head joint with the same index."""
 TILTS = [PITCH, ROLL]
-
-_SOLES = [f"{side}_sole_{edge}" for side in ("left", "right") for edge in ("inner", "outer")]
 
 
 class Attitude:
     """Poses a model of its own as the robot senses itself."""
 
     def __init__(self) -> None:
-        self._model = model = compile_model(mjcf.as_text(mjcf.our_duck()), {})
+        self._model = model = mjcf.bare_model()
         self._data = data = mujoco.MjData(model)
         self._qpos, self._places, self._axes = data.qpos, data.geom_xpos, data.geom_xmat
         self._joints = [model.joint(name).qposadr[0] for name in duck.NAMES]
-        self._soles = [model.geom(name).id for name in _SOLES]
+        self._soles = [model.geom(name).id for name in duck.SOLES]
         self._radii, self._half_lengths, _ = model.geom_size[self._soles].T
         self._pad = model.geom("lower_pad").id
 

@@ -11,7 +11,8 @@ import numpy as np
 from recordings.run import Array, Run
 from scenes.microduck import duck, servo
 from scenes.microduck import model as mjcf
-from scenes.microduck.carry.base import CarryScene, rotation
+from scenes.microduck.carry.base import CarryScene
+from scenes.microduck.carry.geometry import rotation
 from scenes.microduck.carry.grip import PADS
 from scenes.microduck.walker import command
 from studio.contracts.drawing import Camera
@@ -80,7 +81,7 @@ class ToolScene(CarryScene):
     ) -> None:
         ahead, left, yaw = random.uniform(-1, 1, 3) * _PLACEMENT
         jaw = self._jaw_around(model, _BITE + ahead)
-        pose = duck.HOME + random.uniform(-0.02, 0.02, len(duck.HOME))
+        pose = duck.near_home(random)
         pose[duck.HEAD] = duck.HOME[duck.HEAD] + self.look(jaw)
         self.stand(model, data, duck.with_jaw(pose, jaw))
         mujoco.mj_kinematics(model, data)
@@ -116,9 +117,8 @@ class ToolScene(CarryScene):
             return ()
         pitch = np.degrees(recent["signals/payload_tilt"][-1, 0])
         tilt = [f"Tool pitch {pitch:+.1f}°"] if np.isfinite(pitch) else []
-        if "signals/head_mode" in recent and np.isfinite(
-            mode := recent["signals/head_mode"][-1, 0]
-        ):
+        mode = recent["signals/head_mode"][-1, 0] if "signals/head_mode" in recent else np.nan
+        if np.isfinite(mode):
             tilt.insert(0, ("Raw policy", "Steadicam", "Residual policy")[int(mode) % len(HEADS)])
         return [*tilt, *super().captions(recent)[1:]]
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.microduck.duck import TICK
-from scenes.microduck.observation import STRIDE_RATE
+from scenes.microduck.observation import STRIDE_TICKS
 from studio.contracts.robot import Signal
 
 SIGNAL = Signal("rider_offset", "m", ("ahead", "left", "up"))
 """Of its centre from the tool's `seat` site, along the tool's axes. NaN where there is none."""
 
-_STRIDE = round(1 / STRIDE_RATE / TICK)
 _LEFT_BEHIND = 0.6  # The share of a plate's motion that a hollow ball on it does not follow.
 
 
@@ -21,13 +20,13 @@ class BallWatch:
     """The ball's offset and speed on the bat, less what the stride's sway adds and takes back."""
 
     def __init__(self) -> None:
-        self._seats: deque[Array] = deque(maxlen=_STRIDE + 1)
+        self._seats: deque[Array] = deque(maxlen=STRIDE_TICKS + 1)
         self._offset: Array | None = None
 
     def read(self, data: mujoco.MjData) -> tuple[Array, Array]:
         seat, seats = data.site("seat"), self._seats
-        seats.extend([seat.xpos.copy()] * (1 if seats else _STRIDE + 1))
-        steady = (sum(seats) - seats[0]) / _STRIDE + (seats[-1] - seats[0]) / 2
+        seats.extend([seat.xpos.copy()] * (1 if seats else STRIDE_TICKS + 1))
+        steady = (sum(seats) - seats[0]) / STRIDE_TICKS + (seats[-1] - seats[0]) / 2
         sway = (seat.xpos - steady) @ seat.xmat.reshape(3, 3)
         now = (offset(data, "ball") + _LEFT_BEHIND * sway)[:2]
         before, self._offset = now if self._offset is None else self._offset, now

@@ -98,9 +98,8 @@ class _Ridden(ToolScene):
 
     def is_over(self, state: State) -> bool:
         seen = self.rider and state.truth is not None
-        return bool(seen and state.truth.body(self.rider).xpos[2] < DROPPED) or super().is_over(
-            state
-        )
+        dropped = seen and state.truth.body(self.rider).xpos[2] < DROPPED
+        return bool(dropped) or super().is_over(state)
 
 
 class TableTennis(_Ridden):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recordings.run import Array
-from scenes.microduck.carry.base import LOAD, numbers
+from scenes.microduck.carry.geometry import LOAD, numbers
 from scenes.microduck.model import as_text
 from studio.physics.model import compile_model
 
