@@ -151,7 +151,6 @@ def damaged_xml(text, chance):
     return ElementTree.tostring(root, "unicode")
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # Of masses such as 1e308.
 @pytest.mark.parametrize("kind", ["urdf", "xml", "xacro"])
 def test_robot_files(tmp_path, kind):
     segment = LAB_ARM.with_name("segment.xacro").read_text().rpartition("</robot>")[0]

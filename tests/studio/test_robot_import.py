@@ -232,3 +232,24 @@ def test_a_huge_file_and_an_unknown_tool_are_refused(tmp_path):
         import_robot(path)
     with pytest.raises(BadInput, match="Unknown link 'hand'"):
         studio.run_trial(LAB_ARM, settings={"tool": "hand"})
+
+
+@pytest.mark.parametrize(
+    ("link", "joint", "named"),
+    [
+        (INERTIAL.replace('"1"', '"1e308"'), "", '<mass value="1e308">'),
+        (INERTIAL, '<origin xyz="0 0 -1e300"/>', '<origin xyz="0 0 -1e300">'),
+    ],
+)
+def test_a_quantity_that_would_overflow_is_refused_by_name(cli, tmp_path, link, joint, named):
+    done = cli("trial", write_pendulum(tmp_path, link, joint))
+    assert done.status == 2 and f"{named} is over 1e+12" in done.err
+
+
+def test_a_huge_limit_means_none(tmp_path):
+    limit = '<limit lower="-1.79769e+308" upper="1.79769e+308" effort="1.79769e+308"/>'
+    opens_and_holds(write_pendulum(tmp_path, joint=limit))
+
+
+def test_missing_meshes_come_with_a_remedy():
+    assert import_robot(LAB_ARM).warning.endswith("or with --package.")

@@ -12,11 +12,14 @@ from recordings.errors import BadInput
 from recordings.run import Run
 from studio.physics.importing.packages import Packages
 from studio.physics.importing.xacro_file import expand, uses_xacro
-from studio.physics.importing.xml_file import read_xml
+from studio.physics.importing.xml_file import check_magnitudes, read_xml
 from studio.physics.mechanism import Mechanism
 from studio.physics.model import ASSETS_PATH, MJCF_PATH, compile_model, recorded_model
 
 _REMEMBERED = 4
+_FINDING_MESHES = (
+    "If the meshes are elsewhere, give their package's folder as Packages, or with --package."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,7 @@ def _convert(path: Path, arguments: str, packages: Packages) -> tuple[RobotModel
     notes: dict[str, list[str]] = {}
     try:
         if root.tag == "robot":
+            check_magnitudes(root)
             shapes = Shapes(root, packages)
             converter = UrdfConverter(root, shapes)
             root, notes, missing = converter.mjcf, converter.notes, shapes.missing
@@ -88,11 +92,13 @@ def _convert(path: Path, arguments: str, packages: Packages) -> tuple[RobotModel
             notes["Joints too weak for their load were counterbalanced"] = _balance(root, assets)
         elif root.tag == "mujoco":
             gatherer = MjcfGatherer(root, path, packages)
+            check_magnitudes(root)
             assets, missing, sources = gatherer.assets, gatherer.missing, sources + gatherer.sources
         else:
             raise BadInput(f"It starts with <{root.tag}>, not <robot> or <mujoco>. Choose another.")
         notes = {"Meshes are missing, so simpler shapes are drawn": _by_folder(missing)} | notes
         said = [f"{what}: {', '.join(names)}." for what, names in notes.items() if names]
+        said += [_FINDING_MESHES] * bool(missing)
         warning = " ".join([f"{path.name}:", *said]) if said else ""
         robot = RobotModel(ElementTree.tostring(root, "unicode"), assets, warning)
         if not robot.mechanism().names:

@@ -1,5 +1,6 @@
 """Reading a user's XML within limits, and writing numbers into ours without loss."""
 
+import contextlib
 import math
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -14,6 +15,11 @@ from recordings.run import Array
 MAX_BYTES = 20 << 20
 MAX_DEPTH = 200
 MAX_ENTITY_LENGTH = 200
+MAX_QUANTITY = 1e12
+# Not limits and gains, for which authors write a huge number to mean "none" or "rigid".
+_LENGTHS = ("xyz", "pos", "fromto", "size", "radius", "length", "scale", "axis")
+_INERTIAS = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz", "diaginertia", "fullinertia")
+_QUANTITIES = frozenset([*_LENGTHS, *_INERTIAS, "mass", "density", "damping"])
 
 
 def read_limited(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -67,6 +73,20 @@ def parse_xml(content: bytes, name: str) -> Element:
     except (LookupError, ValueError) as error:
         raise refuse(f"its encoding is not supported ({error})", "Save it as UTF-8.") from error
     return builder.close()
+
+
+def check_magnitudes(root: Element) -> None:
+    """Refuse lengths and masses so large that their products would overflow."""
+    for element in root.iter():
+        for attribute, given in element.items():
+            if attribute not in _QUANTITIES and element.tag != "mass":
+                continue
+            with contextlib.suppress(ValueError):  # What is no number is reported where it is read.
+                if any(MAX_QUANTITY < abs(float(word)) < math.inf for word in given.split()):
+                    raise BadInput(
+                        f'<{element.tag} {attribute}="{given}"> is over {MAX_QUANTITY:g}, '
+                        "too large to simulate. Give it in metres and kilograms."
+                    )
 
 
 def numbers(element: Element | None, attribute: str, *default: float) -> Array:
