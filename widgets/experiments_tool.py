@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QFileDialog, QTabBar, QWidget
 from recordings.errors import BadInput
 from studio.batches import summary
 from studio.batches.batch import Means, cores
-from studio.batches.estimates import SCORE
 from studio.batches.sweep import Sweep
 from studio.contracts.parameter import Configurable, Parameter
 from studio.tuning.plan import Plan
@@ -46,7 +45,7 @@ class ExperimentsTool(ReportTool):
     def __init__(self, window: "Window") -> None:
         super().__init__(window, "Run", "Run the batch in simulation, at full speed")
         self.results: dict[Page, Sweep | Outcome] = {}
-        self._options, self._metric, self._shown, self._unfinished = Options(), SCORE, 0, False
+        self._options, self._metric, self._shown, self._unfinished = Options(), "", 0, False
         self.attempts, self.sweeping, self.tuning = (
             AttemptsPage(self.bench, self.tasks.tell),
             SweepPage(self.bench, self.tasks.tell),
@@ -167,7 +166,7 @@ class ExperimentsTool(ReportTool):
             self.view.show_report(summarise(result))
         elif result and self._shown:
             sweep = replace(result, attempts=list(result.attempts))  # It may still be filling.
-            metric = self._metric if self._metric in sweep.metrics else SCORE
+            metric = self._metric if self._metric in sweep.metrics else sweep.main_metric
             if not self.plotted.view().isVisible():
                 self.plotted.offer(sweep.metrics, metric)
             self.table.show_sweep(sweep)

@@ -21,14 +21,15 @@ _MOST_LINES = 6  # The palette has that many colours.
 
 
 def summarise(sweep: Sweep, metrics: Sequence[str] = ()) -> Report:
-    """The table has the score, the successes and `metrics`; the charts `metrics`, or the score."""
+    """The table has the score, the successes and `metrics`; the charts those, or the main one."""
     grid = sweep.grid
     subject = Path(grid.spec.scene).name
     if len(sweep.done) < grid.size:
         size = f"{len(sweep.done):,} of {count(grid.size, 'trial')}"
     else:
         size = count(grid.attempts, "seed") + " a point" * bool(grid.axes)
-    charts = [chart for metric in metrics or [SCORE] for chart in _charts(sweep, metric)]
+    metrics = metrics or [sweep.main_metric]
+    charts = [chart for metric in metrics for chart in _charts(sweep, metric)]
     return Report(f"{subject}: {size}", [results_table(sweep, metrics)], charts)
 
 

@@ -49,6 +49,15 @@ class Sweep:
                 titles.setdefault(term.name, term.label + f" ({term.unit})" * bool(term.unit))
         return titles
 
+    @property
+    def main_metric(self) -> str:
+        """The score or, under rules that give none, the first term that was measured."""
+        scores = [each.score for each in self.done if not each.fault]
+        if any(score.total is not None for score in scores):
+            return SCORE
+        terms = (term for score in scores for term in score.terms if term.value is not None)
+        return next((term.name for term in terms), SCORE)
+
     def check_metrics(self, names: Sequence[str]) -> None:
         known = self.metrics
         if wrong := [name for name in names if name not in known]:

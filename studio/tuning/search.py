@@ -56,9 +56,7 @@ def tune(plan: Plan, progress: Progress, means: Means | None = None) -> Outcome:
     with Batch(plan, plan.size, means or Means(), progress) as batch:
         draws = _search(plan, batch)
         winner = max(draws, key=lambda draw: draw.merit)
-        if winner.merit == -math.inf:
-            cause = winner.fault or f"{winner.scores[0].note} Choose other rules.".strip()
-            raise Fault(f"No draw got a score. {cause}")
+        _require_a_score(winner)
         batch.activity = "Held out"
         rivals = [plan.present] if winner is draws[0] else [plan.present, winner.values]
         held_out = _try(plan, batch, rivals, held_out=True)
@@ -70,6 +68,8 @@ def _search(plan: Plan, batch: Batch) -> list[Draw]:
     method = METHODS[plan.method](plan.start, random, plan.population)
     batch.activity = "Trying the present settings"
     draws = _try(plan, batch, [plan.present], strict=True)
+    if not draws[0].fault and all(each.success is None for each in draws[0].scores):
+        _require_a_score(draws[0])  # Rules that cannot judge this run will not judge the others.
     while (left := plan.draws + 1 - len(draws)) > 0:
         generation, best = method.ask(left), max(draw.merit for draw in draws)
         batch.activity = f"Searching to beat {best:.3f}" if best > -math.inf else "Searching"
@@ -77,6 +77,12 @@ def _search(plan: Plan, batch: Batch) -> list[Draw]:
         if len(generation) < left:
             method.tell(generation, [draw.merit for draw in draws[-len(generation) :]])
     return draws
+
+
+def _require_a_score(best: Draw) -> None:
+    if best.merit == -math.inf:
+        cause = best.fault or f"{best.scores[0].note} Choose other rules.".strip()
+        raise Fault(f"No draw got a score. {cause}")
 
 
 def _try(

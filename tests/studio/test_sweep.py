@@ -14,6 +14,7 @@ from studio.batches.summary import save_table, summarise
 from studio.batches.sweep import Sweep
 from studio.contracts.parameter import Parameter
 from studio.contracts.spec import TrialSpec
+from tests.robots import write_pendulum
 from tests.support import FIXTURES
 
 
@@ -120,3 +121,10 @@ def test_users_text_is_no_formula_in_the_table(tmp_path):
 def test_a_bad_sweep_is_refused(cli, arguments, message):
     done = cli("sweep", "pendubot", *arguments.split())
     assert done.status == 2 and message in done.err
+
+
+def test_under_rules_that_give_no_score_the_first_term_is_shown(cli, tmp_path):
+    arm = write_pendulum(tmp_path)
+    brief = "--attempts", 1, "--duration", 0.05
+    done = cli("sweep", arm, "--controller", "joint", "--vary", "goal_swing=0,1", *brief)
+    assert "Largest move (rad)" in done.out

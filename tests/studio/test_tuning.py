@@ -10,6 +10,7 @@ from studio.runtime.experiment import find_scene
 from studio.tuning.methods import METHODS
 from studio.tuning.plan import Plan, Span
 from studio.tuning.search import tune
+from tests.robots import write_pendulum
 from tests.support import FIXTURES, write_controller
 
 BRIEF = "tune", "bicycle", "--search", "path=12,3", "--hold-out", "path=12,-4 & speed=3.5"
@@ -137,3 +138,17 @@ def test_a_search_is_the_same_with_jobs_and_after_an_interruption():
     assert "7 from before" in said[-1]
     assert resumed == tune(plan, lambda *_: None, Means(jobs=2))
     assert len({draw.merit for draw in resumed.draws}) > 5
+
+
+def test_rules_that_cannot_judge_end_the_search_at_its_first_trial(cli, tmp_path):
+    tried = tmp_path / "tried"
+    extra = f"""
+        k = studio.Parameter(1.0, range=(0, 2))
+        def reset(self, state):
+            with open({str(tried)!r}, "a") as file:
+                print(self.k, file=file)
+    """
+    mine = write_controller(tmp_path, "return [0]", extra)
+    done = cli("tune", write_pendulum(tmp_path), "--controller", mine, "--duration", 0.02)
+    assert done.status == 1 and "Choose other rules" in done.err
+    assert set(tried.read_text().split()) == {"1.0"}
