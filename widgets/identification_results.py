@@ -1,5 +1,6 @@
 """What an identification found, on three tabs."""
 
+import mujoco
 from PySide6.QtWidgets import QLayout, QTabWidget, QVBoxLayout, QWidget
 
 from studio.identification.equations import OVERLAP
@@ -36,7 +37,7 @@ class Results(QTabWidget):
         beside.setStretch(1, 4)
         self._add("Estimates", beside)
         legend = label(_FORCES_HELP, "small")
-        self._add("Prediction", self._held_out, self.errors, self.forces, legend)
+        self._add("Prediction", self._held_out, self.errors, self.forces.key, self.forces, legend)
         self._add("Methods", self._distances, self.methods)
 
     def show_report(self, report: Report) -> None:
@@ -50,7 +51,8 @@ class Results(QTabWidget):
         self._held_out.setText(f"{report.held_out}.")
         self.errors.fill(("Error", "Fitted", "Prior"), report.errors(), 1)
         spacing = study.setup.window / OVERLAP
-        self.forces.show_forces(spacing, validation.measured, validation.predicted)
+        names = _force_names(study.data.model)
+        self.forces.show_forces(spacing, validation.measured, validation.predicted, names)
 
         self._distances.setText(report.methods_caption)
         cells = [(each.regressor, each.form) for each in report.methods]
@@ -66,3 +68,12 @@ class Results(QTabWidget):
             else:
                 page.column.addWidget(item)
         self.addTab(page, title)
+
+
+def _force_names(model: mujoco.MjModel) -> list[str]:
+    """One for each degree of freedom, numbered where a joint has several."""
+    names = []
+    for index in range(model.njnt):
+        name, count = model.joint(index).name, list(model.dof_jntid).count(index)
+        names += [name] if count == 1 else [f"{name} {each + 1}" for each in range(count)]
+    return names

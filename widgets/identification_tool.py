@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from recordings.errors import StudioError
 from recordings.folder import list_runs
-from studio.contracts.spec import TrialSpec
+from studio.contracts.spec import IMPORTED_PREFIX, TrialSpec
 from studio.home import home
 from studio.identification.report import Report
 from studio.identification.setup import MODEL_SETTING
@@ -95,19 +95,27 @@ class IdentificationTool(QWidget):
             self.task.tell("A run is in progress. End it before changing the model.")
             return
         stamp = datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
+        path = home() / "models" / f"{scene.name}-{stamp}.xml"
+        # A robot file's model is a robot file too. Under the same name, it is the same scene.
+        if is_a_file := scene.name.startswith(IMPORTED_PREFIX):
+            robot = Path(scene.name.removeprefix(IMPORTED_PREFIX)).name
+            path = home() / "models" / stamp / f"{robot}.xml"
         try:
-            mjcf, urdf = study.save(home() / "models" / f"{scene.name}-{stamp}.xml")
+            mjcf, urdf = study.save(path)
         except StudioError as error:
             self.task.tell(str(error))
             return
         saved = f"Saved {mjcf}, with {urdf.name} beside it."
-        if MODEL_SETTING not in scene.parameters():
+        if not is_a_file and MODEL_SETTING not in scene.parameters():
             self.task.tell(f"{saved} This scene has no setting with which to run on it.")
             return
         spec = bench.spec if scene.name == bench.scene.name else TrialSpec(scene.name)
-        # The other settings go back to their defaults, or a load would be counted twice.
-        kept = {key: spec.settings[key] for key in spec.settings.keys() - scene.parameters().keys()}
-        bench.open(replace(spec, settings=kept | {MODEL_SETTING: str(mjcf)}))
+        if is_a_file:
+            bench.open(replace(spec, scene=str(mjcf)))
+        else:
+            # The other settings go back to their defaults, or a load would be counted twice.
+            kept = {k: v for k, v in spec.settings.items() if k not in scene.parameters()}
+            bench.open(replace(spec, settings=kept | {MODEL_SETTING: str(mjcf)}))
         self.task.tell(f"{saved} The scene now runs on it.")
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -1,5 +1,7 @@
 """The tables and pictures of an identification."""
 
+import html
+import itertools
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -10,7 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QToolTip, QTreeWidget, QTreeWidgetIte
 
 from recordings.run import Array
 from widgets import theme
-from widgets.parts import RIGHT, tooltip
+from widgets.parts import RIGHT, label, tooltip
 
 _LABEL_WIDTH, _FOOT = 130, 26
 _SMALLEST_LABELLED = 10  # Pixels a row.
@@ -123,8 +125,12 @@ class ForcePlot(pg.PlotWidget):
         super().__init__(enableMenu=False)
         self.setMouseEnabled(True, False)
         self.setMinimumHeight(140)
+        self.key = label(role="small", wrap=True)
+        self.key.setTextFormat(Qt.TextFormat.RichText)
 
-    def show_forces(self, spacing: float, measured: Array, predicted: Array) -> None:
+    def show_forces(
+        self, spacing: float, measured: Array, predicted: Array, names: Sequence[str] = ()
+    ) -> None:
         colours, time = theme.current(), spacing * np.arange(len(measured))
         self.clear()
         self.setBackground(colours.panel)
@@ -140,3 +146,9 @@ class ForcePlot(pg.PlotWidget):
             self.plot(time, modelled, pen=colour)
             self.addItem(pg.ScatterPlotItem(time, seen, size=4, pen=None, brush=colour))
         self.enableAutoRange()
+        self.key.setText(
+            " &nbsp; ".join(
+                f'<span style="color: {colour}">●&nbsp;{html.escape(name)}</span>'
+                for name, colour in zip(names, itertools.cycle(colours.curves))
+            )
+        )
