@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSpinBox
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit, QPushButton, QSpinBox
 
 from studio.teleop.bindings import COLLECTING
 from widgets.collector import Collector
-from widgets.parts import Bar, Panel, button, give_back_keys, label, row, set_tone, tooltip
+from widgets.parts import Bar, Chooser, Panel, button, give_back_keys, label, row, set_tone, tooltip
 from widgets.preferences import Preferences
 from widgets.teleop_panel import control_title, key_cap
 from widgets.webcams import WebcamList, Webcams
 
 _DEFAULT_TARGET, _MOST_TAKES = 50, 100_000
+_DRIVERS = {"person": "You", "controller": "The chosen controller"}
 _BUTTONS = {  # Text, icon, and row and column.
     "take": ("Start", "record", 0, 0),
     "keep": ("Keep", "keep", 0, 1),
@@ -38,6 +39,8 @@ class CollectPanel(Panel):
         self.task.setToolTip(tooltip("Stored with each take, and exported as its instruction"))
         self.task.setMaxLength(1000)
         self.task.editingFinished.connect(self._set_task)
+        self.driver = Chooser("Who drives the robot during a take", self._set_driver)
+        self.driver.offer(_DRIVERS, "person")
         self.target = QSpinBox(minimum=1, maximum=_MOST_TAKES)
         self.target.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.target.setAccessibleName("Target count")
@@ -61,7 +64,10 @@ class CollectPanel(Panel):
             self.buttons[shortcut.command] = made
         self.webcams = WebcamList(webcams)
 
-        self.column.addLayout(row(label("Task"), self.task, spacing=10))
+        form = QFormLayout(horizontalSpacing=10, verticalSpacing=6)
+        form.addRow(label("Task"), self.task)
+        form.addRow(label("Driver"), self.driver)
+        self.column.addLayout(form)
         tally = row(self.count, label("of", "muted"), self.target, None, self.state, spacing=8)
         tally.setAlignment(self.state, self.state.alignment())
         self.column.addLayout(tally)
@@ -80,6 +86,10 @@ class CollectPanel(Panel):
             self._preferences.set(task=task)
             self._collector.set_task(task)
 
+    def _set_driver(self, driver: str) -> None:
+        self._collector.by_controller = driver == "controller"
+        self._show()
+
     def _set_target(self) -> None:
         give_back_keys(self.target)
         self._preferences.set(target=str(self.target.value()))
@@ -97,12 +107,13 @@ class CollectPanel(Panel):
             state, tone = ("DONE", "good") if count >= self.target.value() else ("READY", "")
         self.state.setText(state)
         set_tone(self.state, tone)
-        a_take = bool(takes.open or takes.kept)
+        last = takes.kept[-1] if takes.kept and not self._collector.other_run_since else None
+        latest = takes.open or last
+        self.driver.setEnabled(not (takes.open or takes.waiting))
         possible = {"take": not takes.open, "undo": bool(takes.discarded)}
         possible |= dict.fromkeys(("keep", "moment"), bool(takes.open))
         for name, made in self.buttons.items():
-            made.setEnabled(possible.get(name, a_take))
-        latest = takes.open or (takes.kept[-1] if takes.kept else None)
+            made.setEnabled(possible.get(name, bool(latest)))
         if latest and latest.mark:
             self.hint.setText(
                 f"{'This' if takes.open else 'The last'} take is marked {latest.mark}."
@@ -111,5 +122,7 @@ class CollectPanel(Panel):
             self.hint.setText("Ending a take resets the scene with a fresh seed.")
         elif latest:
             self.hint.setText("Redo, Discard and Success now act on the last take.")
+        elif self._collector.by_controller:
+            self.hint.setText("A take is one trial, from a fresh seed.")
         else:
             self.hint.setText("A take records you driving. Discarded ones go to the trash.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from recordings.errors import StudioError
+from recordings.errors import BadInput, StudioError
 from recordings.folder import RUN_SUFFIX
 from recordings.notes import runs_with_task
 from studio.runtime.messages import EndRecording, Mark, Mode
@@ -35,13 +35,18 @@ class Collector(QObject):
         super().__init__(bench)
         self._bench, self._background = bench, background
         self.takes = takes = Takes(self)
+        self.by_controller = False
+        """Whether a take is a trial of the chosen controller, and not a recording."""
+        self.other_run_since = False
+        """Whether a run that was no take has come after the last take."""
         self._earlier: set[Path] = set()
         self._resetting = self._starting = False
+        self._trial: Path | None = None
         actions: dict[str, Callable[[], None]] = {
             "take": self._start,
             "keep": takes.keep,
-            "redo": takes.redo,
-            "discard": takes.discard,
+            "redo": lambda: self._on_last_take(takes.redo),
+            "discard": lambda: self._on_last_take(takes.discard),
             "undo": takes.undo,
             "success": self._mark_success,
             "moment": lambda: self.mark("moment"),
@@ -87,9 +92,14 @@ class Collector(QObject):
 
     def begin(self) -> Path | None:
         before = newest_run(self._bench)
-        self._bench.toggle_recording()
+        if self.by_controller:
+            self._draw_seed()
+            self._bench.start_trial()
+        else:
+            self._bench.toggle_recording()
         file = newest_run(self._bench)
         self._starting = file not in (None, before)
+        self._trial = file if self.by_controller else None
         return file if self._starting else None
 
     def end(self) -> None:
@@ -98,12 +108,21 @@ class Collector(QObject):
 
     def reset(self) -> None:
         self._resetting = True
-        self._bench.set_seed(secrets.randbelow(_SEEDS))
+        self._draw_seed()
         self._bench.settings_changed.emit()
         self._bench.reset()
 
     def mark(self, label: str) -> None:
         self._bench.session.send(Mark(label))
+
+    def _draw_seed(self) -> None:
+        self._bench.set_seed(secrets.randbelow(_SEEDS))
+
+    def _on_last_take(self, action: Callable[[], None]) -> None:
+        """Whoever has just watched a trial means that, and not a take from before it."""
+        if self.other_run_since and self.takes.kept and not (self.takes.open or self.takes.waiting):
+            raise BadInput("The last run was not a take. Discard or mark it in the library.")
+        action()
 
     def _start(self) -> None:
         if self._bench.busy and not (self.takes.open or self._resetting):
@@ -115,20 +134,34 @@ class Collector(QObject):
         if self._bench.status.run and not (self.takes.open or self._resetting):
             self.mark("success")  # An ordinary recording or trial.
         else:
-            self.takes.mark_success()
+            self._on_last_take(self.takes.mark_success)
 
     def _follow_status(self) -> None:
         status = self._bench.status
         halted = status.mode in (Mode.DISCONNECTED, Mode.STOPPED)
         if status.preparing or status.mode == Mode.DISCONNECTED:
             self._resetting = False  # From here on, the status tells.
+        # A trial has to be prepared; a recording is refused while anything is.
+        journals = self._bench.session.open_journals
+        dropped = (
+            self._trial not in [journal.with_suffix(RUN_SUFFIX) for journal in journals]
+            if self._trial
+            else status.preparing
+        )
         if status.run:
             self._starting = False
-        elif halted or (status.preparing and self._starting):
+            if file := newest_run(self._bench):
+                self.other_run_since = not self._is_take(file)
+        elif halted or (self._starting and dropped):
             self._give_up()
         if not (status.run or self._starting):
             self.takes.ended()
         self.takes.tend()
+
+    def _is_take(self, file: Path) -> bool:
+        takes = self.takes
+        known = [takes.open, *takes.kept, *takes.discarded]
+        return any(take and take.file == file for take in known)
 
     def _give_up(self) -> None:
         """What was asked of the control process will not happen."""

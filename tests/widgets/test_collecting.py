@@ -3,6 +3,7 @@ import numpy as np
 import studio
 from recordings.notes import read_notes
 from recordings.video import webcam_files
+from studio.contracts.spec import TrialSpec
 from studio.runtime.messages import Mode
 from tests.demos import decode, frame_number, grey_video
 
@@ -103,3 +104,33 @@ def test_a_webcam_is_shown_recorded_and_replayed(user, tmp_path):
     user.until(lambda: display.reviewing and display.strip.isVisible())
     user.window.panels.webcams.add("wrist", str(tmp_path / "absent"))
     user.until(lambda: "'wrist'" in user.message)
+
+
+def test_the_controller_makes_takes_and_an_ordinary_trial_is_never_mistaken_for_one(launch, home):
+    user, runs = launch(TrialSpec("pendubot", duration=1.0)), home / "runs"
+    panel = user.window.panels.collect
+    user.window.docks["collect"].raise_()
+    user.type_into(panel.task, "Swing up")
+    panel.driver.setCurrentIndex(1)
+    panel.driver.activated.emit(1)
+
+    first = start_take(user)
+    user.until(lambda: user.results and panel.count.text() == "1")
+    run = studio.read_run(first)
+    assert (run.info.mode, run.outcome, read_notes(first).task) == ("trial", "completed", "Swing up")
+    user.press("b")
+    user.until(lambda: len(user.results) == 2)
+    second = user.results[1].file
+    assert names(runs) == [second.name] and studio.read_run(second).info.seed != run.info.seed
+
+    user.press("Return")
+    user.until(lambda: len(user.results) == 3)
+    user.press("Delete", "g", "b")
+    user.until(lambda: "not a take" in user.message)
+    assert len(names(runs)) == 2 and not read_notes(second).mark
+    assert panel.count.text() == "1" and not panel.buttons["discard"].isEnabled()
+
+    user.window.commands["take"]()
+    user.bench.cancel()  # While its trial is being prepared.
+    user.until(lambda: panel.state.text() == "READY" and not user.bench.session.open_journals)
+    user.until(lambda: panel.count.text() == str(len(names(runs)) - 1))
