@@ -9,6 +9,8 @@ from studio.contracts.rig import Rig
 if TYPE_CHECKING:
     from studio.contracts.balance import Balance
 
+_ON_A_SLIDE = {"torque": "N", "position": "m", "thrust": "N"}
+
 
 @dataclass(frozen=True)
 class Joint:
@@ -37,7 +39,7 @@ class Actuator:
     Attributes:
         limits: Bounds on the *command*. For a soft servo they exceed the joint's range.
         joint: The joint that it drives, where that has another name.
-        max_rate: Radians a second at which a position command may move.
+        max_rate: Radians or metres a second at which a position command may move.
     """
 
     name: str
@@ -48,6 +50,7 @@ class Actuator:
 
     @property
     def unit(self) -> str:
+        """Of its command, on a hinge. `Robot.action_units` knows of slides too."""
         return {"torque": "N·m", "position": "rad", "thrust": "N"}[self.kind]
 
 
@@ -59,9 +62,12 @@ class Signal:
     unit: str = ""
     parts: tuple[str, ...] = ()
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.parts or (self.name,)
+
     def channel(self, group: str) -> Channel:
-        names = self.parts or (self.name,)
-        return Channel(f"{group}/{self.name}", names, (self.unit,) * len(names))
+        return Channel(f"{group}/{self.name}", self.columns, (self.unit,) * len(self.columns))
 
 
 @dataclass(frozen=True)
@@ -109,9 +115,15 @@ class Robot:
             *(sensor.channel("state") for sensor in self.sensors),
         ]
 
+    def action_units(self) -> tuple[str, ...]:
+        slides = [at is not None and self.joints[at].unit == "m" for at in self.driven_joints()]
+        return tuple(
+            _ON_A_SLIDE[actuator.kind] if on_a_slide else actuator.unit
+            for actuator, on_a_slide in zip(self.actuators, slides, strict=True)
+        )
+
     def action_channels(self) -> list[Channel]:
-        names = tuple(actuator.name for actuator in self.actuators)
-        units = tuple(actuator.unit for actuator in self.actuators)
+        names, units = tuple(actuator.name for actuator in self.actuators), self.action_units()
         return [Channel(f"action/{stage}", names, units) for stage in ("requested", "sent")]
 
 

@@ -39,9 +39,10 @@ class Homing(Controller):
         self.arrived = state.time - self._moving_at > _DWELL_SECONDS
         if state.time - self._began > _PATIENCE_SECONDS:
             worst = int(np.abs(errors).argmax())
+            joint = robot.joints[worst]
             raise Fault(
-                f"The robot did not come to rest at its start: {robot.joints[worst].name} is "
-                f"{abs(errors[worst]):.2f} rad away. Free it, or calibrate its zero."
+                f"The robot did not come to rest at its start: {joint.name} is "
+                f"{abs(errors[worst]):.2f} {joint.unit} away. Free it, or calibrate its zero."
             )
 
         way = self._start - self._from

@@ -93,7 +93,7 @@ class Wiring:
         if self._needs_signals:
             published, start = self._scene.publish(state), 0
             for signal in self._scene.signals:
-                end = start + (len(signal.parts) or 1)
+                end = start + len(signal.columns)
                 values[f"signals/{signal.name}"], start = published[start:end], end
         terms = [
             function(np.asarray(values[source], float)[part])
@@ -115,11 +115,11 @@ class Wiring:
         return {
             "position": joints,
             "velocity": joints,
-            **{each.name: each.parts or (each.name,) for each in self._robot.sensors},
+            **{each.name: each.columns for each in self._robot.sensors},
             "last_output": self.outputs,
             "time": ("time",),
             **{f"teleop/{axis.name}": (axis.name,) for axis in scene.axes},
-            **{f"signals/{each.name}": each.parts or (each.name,) for each in scene.signals},
+            **{f"signals/{each.name}": each.columns for each in scene.signals},
         }
 
     def _term(self, text: str) -> tuple[Callable[[Array], Array], str, slice]:

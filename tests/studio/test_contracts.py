@@ -99,3 +99,11 @@ def test_the_control_process_loads_neither_qt_nor_hdf5():
     probe = "import studio.runtime.process, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"h5py", "PySide6"} & set(loaded)
+
+
+def test_commands_to_a_slide_are_in_metres_and_newtons():
+    kinds = ("position", "torque")
+    actuators = [studio.Actuator(f"{j}{k}", k, (-1, 1), j) for j in ("rail", "pole") for k in kinds]
+    joints = studio.Joint("rail", "m"), studio.Joint("pole")
+    robot = studio.Robot("cart", joints, tuple(actuators), 0.01)
+    assert {each.units for each in robot.action_channels()} == {("m", "N", "rad", "N·m")}

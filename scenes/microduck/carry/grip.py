@@ -23,7 +23,7 @@ The margin is the friction that the pads could give, over the greater of the fri
 give and the payload's weight. At 1 it slides.
 """
 _WAYS = (("back", "ahead"), ("right", "left"), ("down", "up"))
-_WIDTH = sum(len(signal.parts) or 1 for signal in SIGNALS)
+_WIDTH = sum(len(signal.columns) for signal in SIGNALS)
 
 
 def read(data: mujoco.MjData | None) -> list[float]:
