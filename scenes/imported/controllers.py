@@ -14,6 +14,7 @@ from studio.contracts.robot import State
 from studio.contracts.teleop import Axis
 from studio.control.computed_torque import ComputedTorque
 from studio.control.differential_ik import DifferentialIk
+from studio.teleop.cartesian import wanted_twist
 
 if TYPE_CHECKING:
     from scenes.imported.scene import ImportedRobot
@@ -102,14 +103,13 @@ class CartesianTeleop(Hold):
         if (elapsed := state.time - self._moved_at) < _IK_PERIOD - 1e-9:
             return
         self._moved_at = state.time
-        steps = min(elapsed, 0.05) * np.array([teleop[axis.name] for axis in AXES])
-        if not steps.any():
+        seconds, mechanism = min(elapsed, 0.05), self._mechanism
+        steps, opening = seconds * wanted_twist(teleop), seconds * teleop["open"]
+        if not (steps.any() or opening):
             return
-        right, forward, up, pitch, roll, yaw, opening = steps
-        shift = self.speed * np.array([forward, -right, up])
-        turn = self.turn_speed * np.array([roll, -pitch, -yaw])
-        goal, mechanism = self._goal + opening * self._opening, self._mechanism
-        goal[self._arm] = self._ik.step(goal[self._arm], np.append(shift, turn), self._weights)
+        move = np.repeat([self.speed, self.turn_speed], 3) * steps
+        goal = self._goal + opening * self._opening
+        goal[self._arm] = self._ik.step(goal[self._arm], move, self._weights)
         goal = np.clip(goal, mechanism.low, mechanism.high)
         if np.all(
             np.abs(goal - state.position) <= np.maximum(_LEAD, np.abs(self._goal - state.position))

@@ -17,6 +17,7 @@ from studio.identification import inertia
 from studio.identification.bodies import read_inertia, write_inertia
 from studio.identification.online import OnlineEstimator
 from studio.physics.model import compile_model
+from studio.teleop.cartesian import wanted_twist
 
 if TYPE_CHECKING:
     from scenes.panda.scene import Panda
@@ -27,7 +28,6 @@ _VELOCITY_RESPONSE = 0.25
 _REFERENCE_BLOCK = 50  # Ticks worked out at a time.
 _STIFFNESS_HELP = "Acceleration for each radian of error. The damping is critical."
 
-_AXES = {"forward": 1, "right": -1, "up": 1, "roll": 1, "pitch": 1, "yaw": -1}  # To x, y and z.
 _TICKS_A_SOLVE = 10
 _EASING = 0.012  # The share of the way to the wanted joint speeds that each tick goes.
 _LOWEST = 0.05  # Metres above the base, for the flange.
@@ -166,8 +166,7 @@ class Manual(Adaptive):
         return self._position, self._velocity, change / arm.TICK
 
     def _joint_speeds(self, teleop: Mapping[str, float]) -> Array:
-        sticks = [sign * teleop[name] for name, sign in _AXES.items()]
-        twist = np.repeat([self.speed, self.turn_rate], 3) * sticks
+        twist = np.repeat([self.speed, self.turn_rate], 3) * wanted_twist(teleop)
         if not twist.any():
             return np.zeros(7)
         if self._ik.pose(self._position)[0][2] < _LOWEST:

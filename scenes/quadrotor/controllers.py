@@ -14,6 +14,7 @@ from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
 from studio.control.fourier import FourierPath
 from studio.physics.model import compile_model
+from studio.teleop.cartesian import wanted_twist
 
 if TYPE_CHECKING:
     from scenes.quadrotor.scene import Quadrotor
@@ -114,7 +115,7 @@ class Manual(_Regulated):
         self._thrusts = self._craft.hover().thrusts[0]
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
-        sticks = np.array([teleop["forward"], -teleop["right"], teleop["up"], -teleop["yaw"]])
+        sticks = wanted_twist(teleop)[[0, 1, 2, 5]]  # It cannot choose its roll and pitch.
         wanted = sticks * (self.speed, self.speed, self.speed, self.turn_rate)
         self._rates += _EASING * (wanted - self._rates)
         self._heading += TICK * self._rates[3]

@@ -13,6 +13,7 @@ from studio.contracts.robot import State
 from studio.contracts.teleop import Axis
 from studio.control.differential_ik import DifferentialIk
 from studio.physics.model import compile_model
+from studio.teleop.cartesian import wanted_twist
 
 AXES = (
     Axis("right", "Sideways, or pan", ("A",), ("D",), "leftx"),
@@ -44,13 +45,13 @@ class JointTeleop(Controller):
         self._goal = state.position.copy()
 
     def act(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
-        inputs = np.array([teleop[axis.name] for axis in AXES])
-        if inputs.any():
-            goal = np.clip(self._moved(inputs * self.scene.robot.tick), LOW, HIGH)
+        if any(teleop[axis.name] for axis in AXES):
+            goal = np.clip(self._moved(teleop, self.scene.robot.tick), LOW, HIGH)
             self._goal = np.clip(goal, state.position - _LEAD, state.position + _LEAD)
         return self._goal
 
-    def _moved(self, steps: Array) -> Array:
+    def _moved(self, teleop: Mapping[str, float], seconds: float) -> Array:
+        steps = seconds * np.array([teleop[axis.name] for axis in AXES])
         return np.asarray(self._goal + self.turn_speed * _SIGNS * steps, float)
 
 
@@ -64,13 +65,13 @@ class CartesianTeleop(JointTeleop):
     def prepare(self, progress: Progress) -> None:
         self._ik = arm_kinematics(self)
 
-    def _moved(self, steps: Array) -> Array:
-        right, forward, up, pitch = steps[:4]
-        shift = self.speed * np.array([forward, -right, up])
+    def _moved(self, teleop: Mapping[str, float], seconds: float) -> Array:
+        steps = seconds * wanted_twist(teleop)
+        shift, pitch = self.speed * steps[:3], self.turn_speed * steps[4]
         height = self._ik.pose(self._goal[:4])[0][2]
         shift[2] = max(shift[2], min(_TABLE_CLEARANCE - height, 0.0))
-        goal = move_grasp(self._ik, self._goal, shift, -self.turn_speed * pitch)
-        goal[4:] = super()._moved(steps)[4:]
+        goal = move_grasp(self._ik, self._goal, shift, pitch)
+        goal[4:] = super()._moved(teleop, seconds)[4:]
         return goal
 
 

@@ -85,6 +85,15 @@ def test_teleop_moves_the_flange_in_a_straight_line(axis, move):
     assert turned == pytest.approx(turn, abs=0.03)
 
 
+def test_pitch_raises_the_nose_as_on_the_other_arms():
+    loop, _ = open_loop("panda", "manual")
+    ik = arm.kinematics()
+    loop.mixer.update("keys", {"pitch": 1.0}, 0.0)
+    tick(loop, 400)
+    turn = ik.pose(loop.backend.truth().qpos)[1] @ ik.pose(arm.HOME)[1].T
+    assert (turn @ [1, 0, 0])[2] > 0.2
+
+
 def test_the_estimate_is_drawn_over_the_truth(fixed):
     solid, *hoops = Panda().draw(fixed.window(0, 1))
     flange, _ = arm.kinematics().pose(arm.HOME)
