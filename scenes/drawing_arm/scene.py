@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,14 +16,14 @@ from scenes.drawing_arm.controllers import AXES, Ik, Nmpc, Teleop
 from scenes.drawing_arm.ink import Ink, strokes
 from scenes.drawing_arm.rules import TOLERANCE, Tracing
 from scenes.drawing_arm.timing import HOVER, TimedPath
+from scenes.imported.base import RobotFileScene
 from studio.contracts.drawing import Camera, Line
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Robot, Signal, State
-from studio.contracts.scene import Scene
 from studio.contracts.spec import ROBOT_SUFFIXES
 from studio.control.tracking import Tracking, vector, words
 from studio.physics.importing import outfit
-from studio.physics.importing.robot_file import RobotModel, import_robot, stored_robot
+from studio.physics.importing.robot_file import RobotModel, import_robot
 from studio.physics.importing.xml_file import add, text
 from studio.physics.mechanism import Mechanism
 from studio.physics.model import compile_model
@@ -35,7 +34,7 @@ _XYZ = ("x", "y", "z")
 _INK, _GUIDE = (0.05, 0.12, 0.55, 1.0), (0.55, 0.62, 0.75, 0.6)
 
 
-class DrawingArm(Scene):
+class DrawingArm(RobotFileScene):
     """Draw a figure with a pen, as exactly as possible."""
 
     name = "drawing-arm"
@@ -92,7 +91,6 @@ class DrawingArm(Scene):
 
     steered: Array | None = None
     """The pen's target while a person moves it; otherwise the figure's clock does."""
-    _run: Run | None = None
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter[Any]]:
@@ -110,9 +108,6 @@ class DrawingArm(Scene):
             setattr(
                 self, _attribute(name), self.parameters()[name].parse(settings.get(name, value))
             )
-
-    def take_run(self, run: Run) -> None:
-        self._run = run
 
     @functools.cached_property
     def robot(self) -> Robot:
@@ -134,37 +129,19 @@ class DrawingArm(Scene):
             Camera("Side", (x, y, z), whole, 90, -5),
         )
 
-    def mjcf(self) -> str:
-        return self._model.mjcf
-
-    def assets(self) -> Mapping[str, bytes]:
-        return self._model.assets
-
     def mechanism(self) -> Mechanism:
-        """One of the caller's own. Its start is the trial's."""
         return _mechanism_of(self._model)
 
     def tracking(self) -> Tracking:
         return self._tracking(self._mechanism)
 
     def command(self, time: ArrayLike) -> Array:
-        """Where the unloaded tip should be. On paper it aims deeper, to compress the spring."""
-        place = self._path.at(time)[..., :3]
-        place[..., 2] -= self._press * (1 - place[..., 2] / HOVER)
-        return np.asarray(self._centre + place, float)
+        """Where the unloaded tip should be."""
+        return np.asarray(self._centre + self._pressed(self._path.at(time)), float)
 
     @property
     def lowest(self) -> float:
         return float(self._centre[2]) - self._press
-
-    def reset(
-        self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
-    ) -> None:
-        self.pose(model, data, self._mechanism.start)
-
-    def pose(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
-        if len(position) == len(self._mechanism.names):  # Not the last robot's, after a switch.
-            data.qpos[:] = self._mechanism.qpos(position)
 
     def publish(self, state: State) -> Sequence[float]:
         data, paper = self._mechanism.posed(state.position), float(self._centre[2])
@@ -196,6 +173,12 @@ class DrawingArm(Scene):
     def _on_sheet(self, points: Array, lift: float) -> Array:
         return np.asarray(points * [1, 1, 0] + [0, 0, self._centre[2] + lift], float)
 
+    def _pressed(self, path: Array) -> Array:
+        """The path's places. On paper they lie deeper, to compress the spring."""
+        places = path[..., :3].copy()
+        places[..., 2] -= self._press * (1 - places[..., 2] / HOVER)
+        return places
+
     @property
     def _press(self) -> float:
         return pen.PRESS * self.contact
@@ -218,10 +201,6 @@ class DrawingArm(Scene):
             for each in figures.strokes_of(self.figure, self.text, self.size)
         ]
         return TimedPath(turned, figures.speed_of(self.figure), self.pace)
-
-    @functools.cached_property
-    def _mechanism(self) -> Mechanism:
-        return self.mechanism()
 
     @functools.cached_property
     def _centre(self) -> Array:
@@ -251,10 +230,7 @@ class DrawingArm(Scene):
             grip = pen.guess_grip(mechanism, self.tool or mechanism.tool, axis)
         return pen.with_pen(bare, mechanism, grip)
 
-    @functools.cached_property
-    def _model(self) -> RobotModel:
-        if self._run:
-            return stored_robot(self._run)
+    def build_model(self) -> RobotModel:
         mechanism, root = _mechanism_of(self._arm), ElementTree.fromstring(self._arm.mjcf)
         joints = self._tracking(mechanism).joints
         if self.centre:
@@ -263,8 +239,7 @@ class DrawingArm(Scene):
             centres = [np.array(_OWN_CENTRE)]
         else:
             centres = reach.likely_centres(mechanism, joints)
-        path = self._path.table[:, :3].copy()
-        path[:, 2] -= self._press * (1 - path[:, 2] / HOVER)
+        path = self._pressed(self._path.table)
         centre, start = reach.find_start(mechanism, joints, path, centres, Path(self.figure).name)
 
         for joint in root.findall("worldbody//joint"):

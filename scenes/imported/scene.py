@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 from xml.etree import ElementTree
 
-import mujoco
 import numpy as np
 
-from recordings.run import Array, Run
+from recordings.run import Run
+from scenes.imported.base import RobotFileScene
 from scenes.imported.controllers import AXES, TOOL_SITE, CartesianTeleop, Hold, Sliders
 from scenes.imported.rules import HoldStill
 from studio.contracts.drawing import Camera, Line
@@ -21,7 +21,6 @@ from studio.control.tracking import Tracking
 from studio.physics.importing import outfit
 from studio.physics.importing.robot_file import RobotModel, import_robot, stored_robot
 from studio.physics.importing.xml_file import add
-from studio.physics.mechanism import Mechanism
 
 _TRAIL_ROWS = 100
 
@@ -51,7 +50,7 @@ def _scene_class(robot: str, file: Path | Run, known: Mapping[str, str]) -> type
     return FileScene
 
 
-class ImportedRobot(Scene):
+class ImportedRobot(RobotFileScene):
     """A robot from your own file."""
 
     source: ClassVar[Path | Run]
@@ -71,11 +70,6 @@ class ImportedRobot(Scene):
     arguments = Parameter("", "For xacro: name:=value name:=value.", applies="rebuild")
     packages = Parameter("", "Package folders, as --package gives them.", applies="rebuild")
 
-    _run: Run | None = None
-
-    def take_run(self, run: Run) -> None:
-        self._run = run
-
     @functools.cached_property
     def robot(self) -> Robot:
         kind = "position" if outfit.has_servos(self._mechanism) else "torque"
@@ -89,27 +83,14 @@ class ImportedRobot(Scene):
         views = {"Three-quarter": (125, -18), "From behind": (0, -30), "Side": (90, -5)}
         return [Camera(name, (x, y, z), distance, *angles) for name, angles in views.items()]
 
-    def mjcf(self) -> str:
-        return self._model.mjcf
-
-    def assets(self) -> Mapping[str, bytes]:
-        return self._model.assets
-
-    def mechanism(self) -> Mechanism:
-        """One of the caller's own."""
-        return self._model.mechanism()
+    def build_model(self) -> RobotModel:
+        if isinstance(self.source, Run):
+            return stored_robot(self.source)
+        bare = import_robot(self.source, self.arguments, self.packages)
+        return _fitted_out(bare, self.actuators, self.tool)
 
     def tracking(self) -> Tracking:
         return Tracking((self.tool or self._mechanism.tool,))
-
-    def reset(
-        self, model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator
-    ) -> None:
-        self.pose(model, data, self._mechanism.start)
-
-    def pose(self, model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> None:
-        if len(position) == len(self._mechanism.names):  # Not the last robot's, after a switch.
-            data.qpos[:] = self._mechanism.qpos(position)
 
     def publish(self, state: State) -> Sequence[float]:
         place: list[float] = self._mechanism.posed(state.position).site(TOOL_SITE).xpos.tolist()
@@ -119,18 +100,6 @@ class ImportedRobot(Scene):
         if "signals/tool" in recent:
             trail = recent["signals/tool"][:: -max(recent.rows // _TRAIL_ROWS, 1)][::-1]
             yield Line(trail, (0.1, 0.72, 0.4, 0.9), fade=True)
-
-    @functools.cached_property
-    def _mechanism(self) -> Mechanism:
-        return self.mechanism()
-
-    @functools.cached_property
-    def _model(self) -> RobotModel:
-        source = self._run or self.source
-        if isinstance(source, Run):
-            return stored_robot(source)
-        bare = import_robot(source, self.arguments, self.packages)
-        return _fitted_out(bare, self.actuators, self.tool)
 
 
 @functools.lru_cache(maxsize=2)

@@ -24,6 +24,11 @@ _VELOCITY_RESPONSE = 0.3
 _CATCH_COST, _RELEASE_COST = 1.6, 12.0  # The regulator's cost to go, times the tick.
 
 
+def error_from_top(position: Array, velocity: Array) -> Array:
+    q1, q2 = position.tolist()
+    return np.array([wrap(q1 - math.pi), wrap(q2), *velocity.tolist()])
+
+
 @functools.lru_cache(maxsize=8)
 def upright_regulator(
     plant: Plant, tick: float, state_weights: tuple[float, ...], torque_weights: tuple[float, ...]
@@ -95,8 +100,7 @@ class CatchesAtTheTop(Controller):
     def catch(self, state: State) -> Array | None:
         """Filter the velocity, and give the holding torques if the top is within reach."""
         self.velocity += _VELOCITY_RESPONSE * (state.velocity - self.velocity)
-        q1, q2 = state.position.tolist()
-        error = np.array([wrap(q1 - math.pi), wrap(q2), *self.velocity.tolist()])
+        error = error_from_top(state.position, self.velocity)
         cost = error @ self._cost @ error
         self.holding = bool(cost < (_RELEASE_COST if self.holding else _CATCH_COST))
         return -self._gain @ error if self.holding else None

@@ -1,7 +1,6 @@
 """What the pendubot and the acrobot share: everything but which motor is the strong one."""
 
 import functools
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,9 +15,9 @@ from scenes.pendubot.boards import DEFAULT_BOARD, PENDUBOT_BOARDS, TICK, Board
 from scenes.pendubot.drive import Drive
 from scenes.pendubot.effects import DryFriction, ImperfectEncoders, ImperfectMotors
 from scenes.pendubot.plan import Problem
-from scenes.pendubot.plant import LINE_HEIGHT, Plant
+from scenes.pendubot.plant import JOINTS, LINE_HEIGHT, Plant
 from scenes.pendubot.resets import RandomResets
-from studio.contracts.drawing import Camera, Line
+from studio.contracts.drawing import TRAIL_COLOUR, Camera, Line, trail_rows
 from studio.contracts.effect import Effect
 from studio.contracts.parameter import Parameter
 from studio.contracts.rig import Rig, Wire
@@ -29,7 +28,6 @@ from studio.identification.setup import Setup, model_setting
 if TYPE_CHECKING:
     import mujoco
 
-_JOINTS = ("shoulder", "elbow")
 _RIG = Rig(
     "cubemars",
     921_600,
@@ -154,7 +152,7 @@ class DoublePendulum(Scene):
 
     @property
     def robot(self) -> Robot:
-        limits = dict(zip(_JOINTS, self.drive.limits, strict=True))
+        limits = dict(zip(JOINTS, self.drive.limits, strict=True))
         return Robot(
             self.name,
             tuple(Joint(name, positive="anticlockwise, seen from the front") for name in limits),
@@ -193,22 +191,17 @@ class DoublePendulum(Scene):
     def publish(self, state: State) -> Sequence[float]:
         plant = self.plant
         q1, q2 = state.position.tolist()
-        x = plant.l1 * math.sin(q1) + plant.l2 * math.sin(q1 + q2)
-        return x, plant.tip_height(q1, q2), plant.energy(q1, q2, *state.velocity.tolist())
+        energy = plant.energy(q1, q2, *state.velocity.tolist())
+        return plant.tip_x(q1, q2), plant.tip_height(q1, q2), energy
 
     def identification(self, run: Run) -> Setup:
         return identification.setup(run, self.mjcf(), self.plant, self.noisy, self.delay, TICK)
 
     def draw(self, recent: Run) -> Iterable[Line]:
-        plant, time = self.plant, recent["time"]
-        first = np.searchsorted(time, time[-1] - _TRAIL_SECONDS)
-        rows = np.unique(np.linspace(first, len(time) - 1, _TRAIL_POINTS).astype(int))
+        rows = trail_rows(recent, _TRAIL_SECONDS, _TRAIL_POINTS)
         q1, q2 = recent["state/position"][rows].T
-        height = plant.tip_height(q1, q2, np)
-        x = plant.l1 * np.sin(q1) + plant.l2 * np.sin(q1 + q2)
-        yield Line(
-            np.column_stack([x, np.zeros_like(x), height]), (0.95, 0.5, 0.12, 1.0), fade=True
-        )
+        x, height = self.plant.tip_x(q1, q2, np), self.plant.tip_height(q1, q2, np)
+        yield Line(np.column_stack([x, np.zeros_like(x), height]), TRAIL_COLOUR, fade=True)
         colour = (0.1, 0.72, 0.4, 1.0) if height[-1] > LINE_HEIGHT else (0.42, 0.47, 0.55, 1.0)
         for left in np.linspace(-0.55, 0.52, 20):
             yield Line([(left, 0, LINE_HEIGHT), (left + 0.03, 0, LINE_HEIGHT)], colour)

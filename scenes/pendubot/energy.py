@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from numpy.typing import ArrayLike
 
 from scenes.pendubot.balance import CatchesAtTheTop
+from scenes.pendubot.plant import SMOOTH_SHARPNESS
 from studio.angles import wrap
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
 
-_SMOOTH_FRICTION = 4.0  # s/rad. The true law's 100 would turn velocity noise into torque.
 _SURPLUS = 0.3  # Joules of excess at which the elbow stops helping and starts to brake.
 
 
@@ -53,7 +53,7 @@ class EnergyShaping(CatchesAtTheTop):
         wanted = -self.stiffness * wrap(q1 - math.pi - offset) - self.damping * v1
 
         m11, m12, m22 = plant.mass_matrix(q2)
-        passive1, passive2 = plant.passive_torques((q1, q2, v1, v2), _SMOOTH_FRICTION)
-        elbow = appetite * plant.cf2 * math.atan(_SMOOTH_FRICTION * v2)
+        passive1, passive2 = plant.passive_torques((q1, q2, v1, v2), SMOOTH_SHARPNESS)
+        elbow = appetite * plant.cf2 * math.atan(SMOOTH_SHARPNESS * v2)
         elbow_acceleration = (elbow + passive2 - m12 * wanted) / m22
         return m11 * wanted + m12 * elbow_acceleration - passive1, elbow

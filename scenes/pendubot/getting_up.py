@@ -8,12 +8,12 @@ import numpy as np
 
 from scenes.pendubot.balance import driven_regulator
 from scenes.pendubot.drive import Drive
+from scenes.pendubot.plant import SMOOTH_SHARPNESS
 from studio.control.ilqr import Ilqr, least_squares
 
 STEP = 0.024  # Seconds between knots, a whole number of ticks.
 KNOTS = 40, 52  # For each driven joint: the acrobot needs longer.
 WEIGHTS = 10.0, 10.0, 0.1, 0.1  # Of the regulator that stands for all time beyond the knots.
-_SMOOTH_FRICTION = 4.0  # s/rad. Steps this long cannot follow the true law.
 _SPEED_WEIGHT = 0.03
 _EFFORT, _REAL_EFFORT = 0.002, 0.01  # With friction come noise and delay, which want gentler plans.
 _FAST = 16.0  # rad/s, beyond which speed is dear.
@@ -58,6 +58,6 @@ def _solver(drive: Drive) -> Ilqr:
         return _FINAL_WEIGHT * cost, _FINAL_WEIGHT * curvature
 
     def rate(state: casadi.SX, torque: casadi.SX) -> casadi.SX:
-        return single_input_rate(drive, state, torque, _SMOOTH_FRICTION)
+        return single_input_rate(drive, state, torque, SMOOTH_SHARPNESS)
 
     return Ilqr(rate, running, final, 4, [STEP] * KNOTS[drive.driven], drive.strong)

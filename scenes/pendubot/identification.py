@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from recordings.run import Run
 from scenes.pendubot.effects import TORQUE_LAG
-from scenes.pendubot.plant import FRICTION_SHARPNESS, Plant
+from scenes.pendubot.plant import FRICTION_SHARPNESS, JOINTS, Plant
 from studio.identification.setup import Setup
 
-_LINKS, _JOINTS = ("upper_link", "lower_link"), ("shoulder", "elbow")
+_LINKS = ("upper_link", "lower_link")
 _SLIDING = math.pi / 2  # cf·atan(100·v) levels off at this times cf.
 
 
 def setup(run: Run, mjcf: str, plant: Plant, realistic: bool, delay: float, tick: float) -> Setup:
     from studio.identification.bodies import with_inertias  # Listing scenes needs no MuJoCo.
 
-    levels = zip(_JOINTS, (plant.cf1, plant.cf2), strict=True)
+    levels = zip(JOINTS, (plant.cf1, plant.cf2), strict=True)
     believed = with_inertias(
         mjcf, {}, {name: {"frictionloss": _SLIDING * cf} for name, cf in levels}
     )
@@ -36,9 +36,9 @@ def identified_plant(path: str) -> Plant:
     """The plant is planar with straight links, so a centre of mass off its link's line is lost."""
     from studio.identification.model_file import load_model
 
-    links, joints = load_model(path, _LINKS, _JOINTS)
+    links, joints = load_model(path, _LINKS, JOINTS)
     values = {}
-    for number, (link, joint) in enumerate(zip(_LINKS, _JOINTS, strict=True), start=1):
+    for number, (link, joint) in enumerate(zip(_LINKS, JOINTS, strict=True), start=1):
         mass, _, _, moment, _, _, about_joint, *_ = links[link].tolist()
         values[f"m{number}"], values[f"r{number}"] = mass, -moment / mass
         values[f"i{number}"], values[f"b{number}"] = about_joint, joints[joint]["damping"]

@@ -4,12 +4,12 @@ import numpy as np
 
 from recordings.run import Array
 from scenes.pendubot.drive import Drive
+from scenes.pendubot.plant import SMOOTH_SHARPNESS
 from studio.contracts.robot import State
 
 _CORRECTION = 0.25  # The share of each differenced velocity's surprise that is taken.
 _RIG_LATENCY = 0.004  # Seconds from a reading to the torque that answers it.
 _FASTEST = 40.0  # rad/s, above what the rig's motors can turn.
-_SMOOTH_FRICTION = 4.0
 
 
 class Observer:
@@ -28,7 +28,7 @@ class Observer:
         drive, elapsed, velocity = self._drive, state.time - self._time, self._velocity
         torques = drive.restrict([self.torque] * 2, velocity)
         now = [*state.position.tolist(), *velocity.tolist()]
-        acceleration = np.array(drive.plant.accelerations(now, torques, _SMOOTH_FRICTION))
+        acceleration = np.array(drive.plant.accelerations(now, torques, SMOOTH_SHARPNESS))
         if elapsed > 0:
             mean = (state.position - self._position) / elapsed
             surprise = mean - velocity - acceleration * elapsed / 2

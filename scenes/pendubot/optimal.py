@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from scenes.pendubot.balance import TORQUE_WEIGHTS
+from scenes.pendubot.balance import TORQUE_WEIGHTS, error_from_top
 from scenes.pendubot.boards import TICK
 from scenes.pendubot.observer import Observer
 from scenes.pendubot.plan import find_plan
 from scenes.pendubot.tracking import FollowsAPlan
-from studio.angles import wrap
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import State
@@ -88,7 +87,7 @@ class Optimal(FollowsAPlan):
         if not self._replanner or state.time > self._give_up:
             return super()._fallen(state)
         drive, now = self._drive, self._observer.update(state)
-        error = np.array([wrap(now[0] - math.pi), wrap(now[1]), now[2], now[3]])
+        error = error_from_top(now[:2], now[2:])
         holding = np.reshape(self._steps[-1][6:], (2, 4))[drive.driven] @ error
         near = np.abs(error[:2]).max() < _CAUGHT_ANGLE and np.abs(error[2:]).max() < _CAUGHT_SPEED
         if near and abs(holding) < _CAUGHT_TORQUE:

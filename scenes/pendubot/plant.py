@@ -13,7 +13,10 @@ import numpy as np
 
 from recordings.run import Array
 
+JOINTS = ("shoulder", "elbow")
 FRICTION_SHARPNESS = 100.0  # s/rad, in cf·atan(100·v).
+SMOOTH_SHARPNESS = 4.0
+"""For controllers' models. The true law turns velocity noise into torque, and needs short steps."""
 UPRIGHT = np.array([math.pi, 0.0, 0.0, 0.0])
 LINE_HEIGHT = 0.45  # Metres above the shoulder, which the tip must stay over.
 _INERTIA_MARGIN = 1.02
@@ -110,6 +113,9 @@ class Plant:
         lifted = (self.m1 * self.r1 + self.m2 * self.l1) * (1 - math.cos(q1))
         lifted += self.m2 * self.r2 * (1 - math.cos(q1 + q2))
         return float(0.5 * (m11 * v1 * v1 + m22 * v2 * v2) + m12 * v1 * v2 + self.gravity * lifted)
+
+    def tip_x(self, q1: Any, q2: Any, maths: ModuleType = math) -> Any:
+        return self.l1 * maths.sin(q1) + self.l2 * maths.sin(q1 + q2)
 
     def tip_height(self, q1: Any, q2: Any, maths: ModuleType = math) -> Any:
         return -self.l1 * maths.cos(q1) - self.l2 * maths.cos(q1 + q2)

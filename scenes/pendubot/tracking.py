@@ -12,6 +12,7 @@ from scenes.pendubot.balance import STATE_WEIGHTS, holding_regulator, linear_mod
 from scenes.pendubot.boards import TICK
 from scenes.pendubot.drive import Drive
 from scenes.pendubot.plan import Plan
+from scenes.pendubot.plant import JOINTS
 from studio.angles import wrap
 from studio.contracts.controller import Controller
 from studio.contracts.parameter import Parameter
@@ -67,7 +68,7 @@ class FollowsAPlan(Controller):
     """
 
     action_kind = "torque"
-    signals = (Signal("planned_position", "rad", ("shoulder", "elbow")),)
+    signals = (Signal("planned_position", "rad", JOINTS),)
     scene: "DoublePendulum"
     lost_angle = 1.3
 

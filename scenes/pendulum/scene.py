@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from recordings.run import Run
 from studio.contracts.controller import Controller, Progress
-from studio.contracts.drawing import Camera, Line
+from studio.contracts.drawing import TRAIL_COLOUR, Camera, Line
 from studio.contracts.effect import Effect
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
@@ -105,7 +105,7 @@ class Pendulum(Scene):
         time = recent["time"]
         angles = recent["state/position"][time > time[-1] - _TRAIL_SECONDS, 0][::-8][::-1]
         points = self.length * np.column_stack([np.sin(angles), 0 * angles, -np.cos(angles)])
-        yield Line(points, (0.95, 0.5, 0.12, 1.0), fade=True)
+        yield Line(points, TRAIL_COLOUR, fade=True)
 
     def identification(self, run: Run) -> Setup:
         believed = with_inertias(self._shape(), {ROD: inertia.sphere()})

@@ -9,7 +9,7 @@ import numpy as np
 from recordings.run import Array, Run
 from scenes.quadrotor import craft
 from scenes.quadrotor.controllers import Excite, Manual, Track
-from studio.contracts.drawing import Camera, Line
+from studio.contracts.drawing import TRAIL_COLOUR, Camera, Line, trail_rows
 from studio.contracts.effect import Effect
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
@@ -83,11 +83,9 @@ class Quadrotor(Scene):
         for at in _GRID:
             yield Line([(at, _GRID[0], -0.01), (at, _GRID[-1], -0.01)], _GRID_COLOUR, 1)
             yield Line([(_GRID[0], at, -0.01), (_GRID[-1], at, -0.01)], _GRID_COLOUR, 1)
-        time = recent["time"]
-        first = np.searchsorted(time, time[-1] - _TRAIL_SECONDS)
-        rows = np.unique(np.linspace(first, len(time) - 1, _TRAIL_POINTS).astype(int))
+        rows = trail_rows(recent, _TRAIL_SECONDS, _TRAIL_POINTS)
         places = recent["sim/qpos" if "sim/qpos" in recent else "state/position"][rows, :3]
-        yield Line(places, (0.95, 0.5, 0.12, 1.0), fade=True)
+        yield Line(places, TRAIL_COLOUR, fade=True)
         yield Line([places[-1], places[-1] * (1, 1, 0)], _GRID_COLOUR, 1)
 
     def identification(self, run: Run) -> Setup:

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from recordings.run import Run
+
+TRAIL_COLOUR = (0.95, 0.5, 0.12, 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,10 @@ class Ellipsoid:
     radii: ArrayLike
     colour: tuple[float, float, float, float]
     rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+
+
+def trail_rows(recent: Run, seconds: float, most: int) -> NDArray[np.int_]:
+    """Up to `most` rows, evenly spread over the last `seconds`, and ending with the last."""
+    time = recent["time"]
+    first = np.searchsorted(time, time[-1] - seconds)
+    return np.unique(np.linspace(first, len(time) - 1, most).astype(int))

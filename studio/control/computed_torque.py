@@ -2,12 +2,12 @@
 
 import copy
 
-import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
 from recordings.run import Array
 from studio.contracts.robot import State
+from studio.control.inverse_dynamics import InverseDynamics
 from studio.physics.mechanism import Mechanism
 
 _FASTEST_POLE = 0.15  # Of the sample rate: a slow bus gets lower gains in place of instability.
@@ -22,12 +22,10 @@ class ComputedTorque:
 
     def __init__(self, mechanism: Mechanism) -> None:
         self._mechanism, self._limits = mechanism, mechanism.efforts
-        self._model = model = copy.copy(mechanism.model)
-        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONSTRAINT)
+        model = copy.copy(mechanism.model)
         # The integrator treats damping implicitly, which acts like this much more inertia.
         model.dof_armature[:] += model.opt.timestep * model.dof_damping
-        self._data = data = mujoco.MjData(model)
-        self._views = data.qpos, data.qvel, data.qacc, data.qfrc_inverse
+        self._dynamics = InverseDynamics(model)
         self.reset()
 
     def reset(self) -> None:
@@ -35,11 +33,8 @@ class ComputedTorque:
         self._time: float | None = None
 
     def inverse_dynamics(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        qpos, qvel, qacc, force = self._views
-        coupling = self._mechanism.coupling
-        qpos[:] = self._mechanism.qpos(position)
-        qvel[:], qacc[:] = coupling @ velocity, coupling @ acceleration
-        mujoco.mj_inverse(self._model, self._data)
+        coupling, qpos = self._mechanism.coupling, self._mechanism.qpos(position)
+        force = self._dynamics.torque(qpos, coupling @ velocity, coupling @ acceleration)
         return np.asarray(force @ coupling, float)
 
     def torque(

@@ -1,4 +1,4 @@
-"""Inverse-dynamics control of an arm with a motor on every joint."""
+"""The joint torques that a motion needs, without contacts, limits or dry friction."""
 
 import mujoco
 import numpy as np

@@ -1,18 +1,15 @@
 """A soft actor-critic policy swings up, and LQR holds."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from recordings.errors import BadInput
 from recordings.run import Array
-from scenes.pendubot.balance import STATE_WEIGHTS, TORQUE_WEIGHTS, upright_regulator
+from scenes.pendubot.balance import STATE_WEIGHTS, TORQUE_WEIGHTS, error_from_top, upright_regulator
 from scenes.pendubot.learned.base import Learned, layout_for, torque_setting
-from studio.angles import wrap
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Signal, State
@@ -41,8 +38,7 @@ class Regulator:
 
     def assess(self, position: Array, velocity: Array) -> tuple[float, Array]:
         """The cost to go, and the torques."""
-        q1, q2 = position.tolist()
-        error = np.array([wrap(q1 - math.pi), wrap(q2), *velocity.tolist()])
+        error = error_from_top(position, velocity)
         return float(error @ self.cost_matrix @ error), -self.gain @ error
 
 
