@@ -11,7 +11,8 @@ import numpy as np
 from recordings.run import Run
 from scenes.imported.base import RobotFileScene
 from scenes.imported.controllers import AXES, TOOL_SITE, CartesianTeleop, Hold, Sliders
-from scenes.imported.rules import HoldStill
+from scenes.imported.excite import Excite
+from scenes.imported.rules import FOLLOWING, HoldStill
 from studio.contracts.drawing import Camera, Line
 from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Robot, Signal, State
@@ -41,7 +42,12 @@ def _scene_class(robot: str, file: Path | Run, known: Mapping[str, str]) -> type
     class FileScene(ImportedRobot):
         __doc__ = ImportedRobot.__doc__
         name, title, source = IMPORTED_PREFIX + robot, robot, file
-        controllers = {"hold": Hold, "cartesian": CartesianTeleop, "joint": RobotSliders}
+        controllers = {
+            "hold": Hold,
+            "cartesian": CartesianTeleop,
+            "joint": RobotSliders,
+            "excite": Excite,
+        }
 
         def __init__(self) -> None:
             self.configure(known)
@@ -55,7 +61,7 @@ class ImportedRobot(RobotFileScene):
 
     source: ClassVar[Path | Run]
     duration = 5.0
-    rules = (HoldStill(),)
+    rules = (HoldStill(), FOLLOWING)
     axes = AXES
     signals = (Signal("tool", "m", ("x", "y", "z")),)
     plots = {"state/position": 1.6, "action/sent": 1.0, "signals/tool": 0.3}
@@ -110,6 +116,8 @@ def _fitted_out(bare: RobotModel, actuators: str, tool: str) -> RobotModel:
     outfit.add_actuators(root, mechanism, actuators)
     outfit.add_surroundings(root, mechanism)
     looks: dict[str, Any] = {"type": "sphere", "group": "0", "rgba": "0.1 0.72 0.4 1"}
+    for body in root.iter("body"):  # A model that identification saved has one already.
+        body[:] = [each for each in body if each.get("name") != TOOL_SITE]
     link = outfit.find_link(root, mechanism, tool or mechanism.tool)
     add(link, "site", name=TOOL_SITE, pos="0 0 0", size=0.008 * mechanism.reach, **looks)
     return RobotModel(ElementTree.tostring(root, "unicode"), bare.assets, bare.warning)
