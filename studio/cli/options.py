@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from recordings.errors import BadInput
+
+if TYPE_CHECKING:
+    from studio.hardware.link import Link
 
 SCENE_HELP = "A scene's name, its Python file, a robot (URDF, xacro, MJCF) or a trial (.toml)."
 
@@ -19,6 +22,9 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A scene or controller setting; repeatable."),
 ]
+Duration = Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")]
+FirstSeed = Annotated[int | None, typer.Option(metavar="N", help="Attempt k uses N + k.")]
+Arm = Annotated[bool, typer.Option("--arm", help="Let the robot on --port move.")]
 PortName = Annotated[
     str | None, typer.Option("--port", metavar="PORT", help="A serial port or a pyserial URL.")
 ]
@@ -54,3 +60,14 @@ def parse_assignments(assignments: Sequence[str] | None, flag: str = "--set") ->
             raise BadInput(f"'{flag} {assignment}' has no value. Write {flag} {key}=VALUE.")
         settings[key.strip()] = value.strip()
     return settings
+
+
+def link_of(
+    port: str | None, arm: bool, rig: Path | None, baud: int | None, robot: str | None
+) -> "Link | None":
+    """None is the simulation. Whether the robot may move without `arm` is for the caller."""
+    from studio.hardware.link import Link
+
+    if not port and (arm or rig or baud or robot):
+        raise BadInput("--arm, --rig, --baud and --robot are for hardware. Name its --port.")
+    return Link(port, str(rig or ""), baud, robot or "") if port else None

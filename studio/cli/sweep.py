@@ -15,6 +15,8 @@ from studio.cli.options import (
     Assignments,
     ClusterAddress,
     ControllerName,
+    Duration,
+    FirstSeed,
     Jobs,
     Resume,
     RulesName,
@@ -44,8 +46,8 @@ def sweep(
     packages: PackageFolders = None,
     rules: RulesName = None,
     attempts: Annotated[int, typer.Option(metavar="N", help="Seeds at each point.")] = 5,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Attempt k uses N + k.")] = None,
-    duration: Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")] = None,
+    seed: FirstSeed = None,
+    duration: Duration = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the runs there.")] = None,
     table: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Write every metric at every point.")

@@ -13,11 +13,13 @@ import typer
 from recordings.errors import BadInput
 from studio.cli.options import (
     SCENE_HELP,
+    Arm,
     AsJson,
     Baud,
     PortName,
     RigFile,
     RobotName,
+    link_of,
     parse_assignments,
 )
 
@@ -45,7 +47,7 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="Its folder. One in use is resumed.")
     ] = None,
     port: PortName = None,
-    arm: Annotated[bool, typer.Option("--arm", help="Let the robot on --port move.")] = False,
+    arm: Arm = False,
     rig: RigFile = None,
     baud: Baud = None,
     robot: RobotName = None,
@@ -53,7 +55,6 @@ def train(
 ) -> None:
     """Learn a policy and export it as ONNX. The same command again resumes it."""
     from studio.contracts.spec import make_spec
-    from studio.hardware.link import Link
     from studio.learning.study import Study, TrainingRequest
     from studio.runtime.experiment import find_scene
 
@@ -62,9 +63,7 @@ def train(
     # A saved trial also holds its controller's settings, which are nothing to a training.
     settings = {key: value for key, value in spec.settings.items() if key in of_scene}
     settings |= make_spec(spec.scene, settings=parse_assignments(assignments)).settings
-    if not port and (arm or rig or baud or robot):
-        raise BadInput("--arm, --rig, --baud and --robot are for hardware. Name its --port.")
-    link = Link(port, str(rig or ""), baud, robot or "") if port else None
+    link = link_of(port, arm, rig, baud, robot)
     study = Study.build(TrainingRequest(spec.scene, method, preset, settings, spec.seed, out, link))
     if port and not arm:
         raise BadInput("Training on --port moves real motors. Clear the area, then add --arm.")

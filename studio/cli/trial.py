@@ -12,11 +12,14 @@ import typer
 from recordings.errors import BadInput
 from studio.cli.options import (
     SCENE_HELP,
+    Arm,
     AsJson,
     Assignments,
     Baud,
     ClusterAddress,
     ControllerName,
+    Duration,
+    FirstSeed,
     Jobs,
     PortName,
     Resume,
@@ -24,6 +27,7 @@ from studio.cli.options import (
     RobotName,
     RulesName,
     SentFiles,
+    link_of,
     parse_assignments,
 )
 from studio.cli.packages import PackageFolders, package_settings
@@ -36,12 +40,12 @@ def trial(
     packages: PackageFolders = None,
     rules: RulesName = None,
     attempts: Annotated[int, typer.Option(metavar="N", help="How many trials to run.")] = 1,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Attempt k uses N + k.")] = None,
-    duration: Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")] = None,
+    seed: FirstSeed = None,
+    duration: Duration = None,
     realtime: Annotated[bool, typer.Option("--realtime", help="Keep to the clock.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where runs go.")] = None,
     port: PortName = None,
-    arm: Annotated[bool, typer.Option("--arm", help="Let the robot on --port move.")] = False,
+    arm: Arm = False,
     rig: RigFile = None,
     baud: Baud = None,
     robot: RobotName = None,
@@ -59,7 +63,7 @@ def trial(
     from studio.cli.batches import batch_progress, means_of
     from studio.cli.output import progress_bar, report
     from studio.contracts.spec import make_spec
-    from studio.hardware.link import Link, leader_of
+    from studio.hardware.link import leader_of
     from studio.home import runs_folder
     from studio.runtime.experiment import find_scene
     from studio.runtime.scoring import Result, recover
@@ -71,15 +75,13 @@ def trial(
     scene_class.find_rules(spec.rules)
     if port and not arm:
         raise BadInput("A trial on --port moves real motors. Clear the area, then add --arm.")
-    if not port and (arm or rig or baud or robot):
-        raise BadInput("--arm, --rig, --baud and --robot are for hardware. Name its --port.")
+    link = link_of(port, arm, rig, baud, robot)
     live = bool(port or leader or realtime)
     if live and (jobs != 1 or cluster or resume):
         raise BadInput(
             "--jobs, --cluster and --resume are for simulation at full speed. "
             "Leave them out, or else --port, --leader and --realtime."
         )
-    link = Link(port, str(rig or ""), baud, robot or "") if port else None
     leader_link = leader_of(find_scene(spec.scene).name, leader) if leader else None
     marks = _typed_marks() if link and sys.stdin and sys.stdin.isatty() else str
     folder = runs_folder(out)

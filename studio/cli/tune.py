@@ -14,6 +14,7 @@ from studio.cli.options import (
     Assignments,
     ClusterAddress,
     ControllerName,
+    Duration,
     Jobs,
     Resume,
     RulesName,
@@ -48,7 +49,7 @@ def tune(
     draws: Annotated[int, typer.Option(metavar="N", help="How many settings to try.")] = 40,
     attempts: Annotated[int, typer.Option(metavar="N", help="Seeds for each case.")] = 1,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Of all randomness.")] = None,
-    duration: Annotated[float | None, typer.Option(metavar="S", help="Seconds a trial.")] = None,
+    duration: Duration = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE.toml", help="Write the winner as a saved trial.")
     ] = None,
