@@ -3,7 +3,8 @@
 import numpy as np
 
 from recordings.run import Array, Run
-from scenes.drawing_arm.timing import outline
+from scenes.drawing_arm.polylines import outline
+from studio.series import stretches
 
 _CHUNK_SECONDS = 1.0
 _BREAK = np.full((1, 3), np.nan)
@@ -34,6 +35,5 @@ class Ink:
 
 def strokes(points: Array, marking: np.ndarray) -> Array:
     """The stretches where `marking` holds, thinned, each followed by a break."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[False], marking, [False]])))
-    parts = [part for a, b in edges.reshape(-1, 2) for part in (outline(points[a:b]), _BREAK)]
+    parts = [part for rows in stretches(marking) for part in (outline(points[rows]), _BREAK)]
     return np.concatenate(parts) if parts else np.empty((0, 3))

@@ -7,7 +7,7 @@ import numpy as np
 from recordings.errors import BadInput
 from recordings.run import Array
 from scenes.drawing_arm.pen import TIP, PenIk
-from scenes.drawing_arm.timing import thinned
+from scenes.drawing_arm.polylines import thinned
 from studio.physics.mechanism import Mechanism
 
 _GUESSES = 10

@@ -22,14 +22,14 @@ def read_svg(path: Path) -> tuple[list[Array], Array | None]:
     """Strokes with y down, and the size of the page in their units if it is a sketch's sheet."""
     import svgelements
 
-    content = read_limited(path, MAX_SVG_BYTES).lstrip()
-    root = parse_xml(read_limited(path), path.name)
+    content = read_limited(path, MAX_SVG_BYTES)
+    root = parse_xml(content, path.name)
     if root.tag.rpartition(":")[2] != "svg":
         raise BadInput(f"{path.name} starts with <{root.tag}>, not <svg>. Choose an SVG file.")
     try:
         if _count_with_copies(root) > MAX_ELEMENTS:
             raise BadInput(f"{path.name} has over {MAX_ELEMENTS:,} elements. Simplify it.")
-        document = svgelements.SVG.parse(io.BytesIO(content), on_error="raise")
+        document = svgelements.SVG.parse(io.BytesIO(content.lstrip()), on_error="raise")
         strokes = [
             stroke
             for each in document.elements()

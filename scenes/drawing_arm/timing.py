@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from recordings.errors import BadInput
 from recordings.run import Array
+from scenes.drawing_arm.polylines import arc_length, turn_angles
 from studio.series import interpolate
 
 HOVER = 0.008
@@ -62,7 +63,7 @@ class TimedPath:
         if along[-1] < 1e-9:
             return
         even = np.linspace(0, along[-1], max(math.ceil(along[-1] / _GRAIN), 2) + 1)
-        turns = np.pad(_turns(interpolate(even, along, points)), 1, "edge")
+        turns = np.pad(turn_angles(interpolate(even, along, points)), 1, "edge")
         curvature = gaussian_filter1d(turns, 6) / even[1]
         slowness = gaussian_filter1d(np.sqrt(np.maximum(curvature * _BEND_RADIUS, 1)), 12)
         effort = np.append(0, np.cumsum(slowness[1:] + slowness[:-1]) * even[1] / 2)
@@ -81,26 +82,6 @@ class TimedPath:
         )
 
 
-def arc_length(points: Array) -> Array:
-    return np.append(0.0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
-
-
-def thinned(points: Array, spacing: float) -> Array:
-    """The first point in each `spacing` of the way, and the last."""
-    first = np.unique(arc_length(points) // spacing, return_index=True)[1]
-    return np.asarray(points[np.union1d(first, [len(points) - 1])], float)
-
-
-def outline(points: Array) -> Array:
-    """As few of the points as will look the same: many in bends, few on straights."""
-    points = thinned(points, 0.0005)
-    if len(points) < 3:
-        return points
-    worth = np.cumsum(np.pad(_turns(points), 1)) / 0.12 + arc_length(points) / 0.04
-    first = np.unique(np.floor(worth), return_index=True)[1]
-    return np.asarray(points[np.union1d(first, [len(points) - 1])], float)
-
-
 def _joined(strokes: Sequence[Array]) -> list[Array]:
     """Without repeated points, and with no lift where one stroke starts at the last one's end."""
     lines: list[Array] = []
@@ -112,13 +93,6 @@ def _joined(strokes: Sequence[Array]) -> list[Array]:
 
 
 def _between_corners(line: Array) -> Iterator[Array]:
-    corners = 1 + np.flatnonzero(_turns(line) > _CORNER)
+    corners = 1 + np.flatnonzero(turn_angles(line) > _CORNER)
     for start, end in itertools.pairwise([0, *corners, len(line) - 1]):
         yield line[start : end + 1]
-
-
-def _turns(points: Array) -> Array:
-    """The angle at each inner point."""
-    steps = np.diff(points, axis=0)
-    sines = np.linalg.norm(np.cross(steps[:-1], steps[1:]), axis=1)
-    return np.asarray(np.arctan2(sines, (steps[:-1] * steps[1:]).sum(axis=1)), float)

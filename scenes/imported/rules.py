@@ -5,10 +5,10 @@ import numpy as np
 from recordings.run import Run
 from recordings.score import Score, Term
 from studio.contracts.rules import Rules
-from studio.control.tracking_rules import Tracking
+from studio.control.tracking_rules import TrackingRules
 
 _ALLOWED_DRIFT = 0.02  # Radians; a slide's metres count the same.
-FOLLOWING = Tracking("tracking", _ALLOWED_DRIFT, "rad")
+FOLLOWING = TrackingRules("tracking", _ALLOWED_DRIFT, "rad")
 _UNJUDGED = f"Only a trial of Hold is judged. The rules '{FOLLOWING.name}' score other controllers."
 
 

@@ -15,7 +15,7 @@ from studio.contracts.parameter import Parameter
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
-from studio.control.tracking_rules import Tracking
+from studio.control.tracking_rules import TrackingRules
 from studio.identification import inertia
 from studio.identification.bodies import read_inertia, with_inertias, write_inertia
 from studio.identification.model_file import load_model
@@ -34,7 +34,7 @@ class Panda(Scene):
     name = "panda"
     title = "Panda"
     controllers = {"adaptive": Adaptive, "fixed": Fixed, "excite": Excite, "manual": Manual}
-    rules = (Tracking("tracking", 0.015, "rad", (("parameter_error", "Parameter error"),)),)
+    rules = (TrackingRules("tracking", 0.015, "rad", (("parameter_error", "Parameter error"),)),)
     axes = (
         Axis("forward", "Forward", ("S", "Down"), ("W", "Up"), "-lefty"),
         Axis("right", "Right", ("A", "Left"), ("D", "Right"), "leftx"),

@@ -18,7 +18,7 @@ from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
 from studio.control.fourier import FourierPath
-from studio.control.tracking_rules import Tracking
+from studio.control.tracking_rules import TrackingRules
 from studio.identification import inertia
 from studio.identification.bodies import recorded_truth, with_inertias
 from studio.identification.model_file import load_model
@@ -71,7 +71,7 @@ class Pendulum(Scene):
     name = "pendulum"
     title = "Pendulum"
     controllers = {"excite": Excite, "manual": Manual}
-    rules = (Tracking("tracking", 0.1, "rad"),)
+    rules = (TrackingRules("tracking", 0.1, "rad"),)
     axes = (Axis("torque", "Torque", ("A", "Left"), ("D", "Right"), "leftx"),)
     plots = {"state/position": 2.0, "state/velocity": 4.0, "action/sent": 2.0}
     cameras = (

@@ -14,7 +14,7 @@ from studio.contracts.effect import Effect
 from studio.contracts.robot import Actuator, Joint, Robot, Signal, State
 from studio.contracts.scene import Scene
 from studio.contracts.teleop import Axis
-from studio.control.tracking_rules import Tracking
+from studio.control.tracking_rules import TrackingRules
 from studio.identification import inertia
 from studio.identification.bodies import recorded_truth, with_inertias
 from studio.identification.model_file import load_model
@@ -36,7 +36,7 @@ class Quadrotor(Scene):
     name = "quadrotor"
     title = "Quadrotor"
     controllers = {"track": Track, "excite": Excite, "manual": Manual}
-    rules = (Tracking("tracking", 0.03, "m"),)
+    rules = (TrackingRules("tracking", 0.03, "m"),)
     axes = (
         Axis("forward", "Forward", ("S",), ("W",), "-righty"),
         Axis("right", "Right", ("A",), ("D",), "rightx"),

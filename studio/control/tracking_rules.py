@@ -11,7 +11,7 @@ SETTLING = 3.0  # Seconds at the start that are not scored.
 
 
 @dataclass(frozen=True)
-class Tracking(Rules):
+class TrackingRules(Rules):
     """Scores 1 / (1 + error / tolerance), for the RMS of the signal `tracking_error`.
 
     A run succeeds if it is completed within the tolerance.
@@ -44,3 +44,7 @@ class Tracking(Rules):
         close = error <= self.tolerance
         note = "" if close else f"The error is above {self.tolerance:g} {self.unit}."
         return Score(self.name, close and run.outcome == "completed", total, (term, *finals), note)
+
+
+Tracking = TrackingRules
+"""For plug-ins that import it by this name, which is also that of the NMPC's problem."""

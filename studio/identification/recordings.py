@@ -13,7 +13,7 @@ from studio.contracts.controller import Progress
 from studio.contracts.scene import Scene
 from studio.identification.motion import Motion, read_motion
 from studio.identification.setup import Identifiable, Setup
-from studio.physics.model import ASSETS_PATH, MJCF_PATH, compile_model, recorded_model
+from studio.physics.model import compile_model, recorded_files, recorded_model
 from studio.runtime.experiment import scene_as_recorded
 from studio.runtime.scoring import open_run, scene_of, source_of
 
@@ -93,9 +93,5 @@ def _setup(scene: Scene, run: Run) -> tuple[Setup, Mapping[str, bytes]]:
         return scene.identification(run), scene.assets()
     if recorded_model(run) is None:  # This also refuses a model that points outside the run.
         return Setup(scene.mjcf()), scene.assets()
-    assets = {
-        path.removeprefix(ASSETS_PATH): content
-        for path, content in run.attachments.items()
-        if path.startswith(ASSETS_PATH)
-    }
-    return Setup(run.attachments[MJCF_PATH].decode(errors="replace")), assets
+    mjcf, assets = recorded_files(run)
+    return Setup(mjcf), assets

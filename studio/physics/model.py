@@ -32,16 +32,22 @@ def model_attachments(mjcf: str, assets: Mapping[str, bytes]) -> dict[str, bytes
     return {MJCF_PATH: mjcf.encode()} | {ASSETS_PATH + name: each for name, each in assets.items()}
 
 
-def recorded_model(run: Run) -> mujoco.MjModel | None:
-    """The model that a run stores, if it does. It is given no way to the disk."""
-    if MJCF_PATH not in run.attachments:
-        return None
+def recorded_files(run: Run) -> tuple[str, dict[str, bytes]]:
+    """The MJCF and assets, unchecked: only compile them once `recorded_model` has."""
     mjcf = run.attachments[MJCF_PATH].decode(errors="replace")
     assets = {
         path.removeprefix(ASSETS_PATH): content
         for path, content in run.attachments.items()
         if path.startswith(ASSETS_PATH)
     }
+    return mjcf, assets
+
+
+def recorded_model(run: Run) -> mujoco.MjModel | None:
+    """The model that a run stores, if it does. It is given no way to the disk."""
+    if MJCF_PATH not in run.attachments:
+        return None
+    mjcf, assets = recorded_files(run)
     try:
         elements = list(ElementTree.fromstring(mjcf).iter())
     except ElementTree.ParseError as error:

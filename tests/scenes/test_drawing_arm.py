@@ -8,9 +8,10 @@ import studio
 from recordings.errors import BadInput
 from scenes.drawing_arm.figures import speed_of, strokes_of
 from scenes.drawing_arm.lettering import GLYPHS
+from scenes.drawing_arm.polylines import arc_length
 from scenes.drawing_arm.rules import distance_from_path
 from scenes.drawing_arm.scene import DrawingArm
-from scenes.drawing_arm.timing import HOVER, TimedPath, arc_length
+from scenes.drawing_arm.timing import HOVER, TimedPath
 from studio.runtime.experiment import make_scene, scene_as_recorded
 from studio.runtime.resimulate import first_difference
 from tests.robots import LAB_ARM

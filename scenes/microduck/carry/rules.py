@@ -15,6 +15,7 @@ from scenes.microduck.duck import JAW, TICK
 from scenes.microduck.observation import STRIDE_TICKS
 from scenes.microduck.rules import fall_time, settled_rows, unscorable
 from studio.contracts.rules import Criterion, Rules, terms_of, total_of
+from studio.series import stretches
 
 WALKING_SPEED = 0.15
 FELL = "It fell"
@@ -121,18 +122,13 @@ class Carrying(Rules):
 
 def longest(rows: NDArray[np.bool_]) -> slice:
     """The longest unbroken stretch of true rows."""
-    return max(_stretches(rows), key=lambda each: each.stop - each.start, default=slice(0, 0))
-
-
-def _stretches(rows: NDArray[np.bool_]) -> list[slice]:
-    edges = np.flatnonzero(np.diff(rows, prepend=False, append=False))
-    return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+    return max(stretches(rows), key=lambda each: each.stop - each.start, default=slice(0, 0))
 
 
 def _without_rattles(held: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A pad that loses touch for a moment has not dropped anything."""
     held = held.copy()
-    for gap in _stretches(~held):
+    for gap in stretches(~held):
         inside = gap.start > 0 and gap.stop < len(held)
         held[gap] = inside and gap.stop - gap.start <= _RATTLE_SECONDS / TICK
     return held

@@ -1,0 +1,32 @@
+"""Measuring and thinning lines of (N, 3) points, in metres."""
+
+import numpy as np
+
+from recordings.run import Array
+
+
+def arc_length(points: Array) -> Array:
+    return np.append(0.0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+
+
+def thinned(points: Array, spacing: float) -> Array:
+    """The first point in each `spacing` of the way, and the last."""
+    first = np.unique(arc_length(points) // spacing, return_index=True)[1]
+    return np.asarray(points[np.union1d(first, [len(points) - 1])], float)
+
+
+def outline(points: Array) -> Array:
+    """As few of the points as will look the same: many in bends, few on straights."""
+    points = thinned(points, 0.0005)
+    if len(points) < 3:
+        return points
+    worth = np.cumsum(np.pad(turn_angles(points), 1)) / 0.12 + arc_length(points) / 0.04
+    first = np.unique(np.floor(worth), return_index=True)[1]
+    return np.asarray(points[np.union1d(first, [len(points) - 1])], float)
+
+
+def turn_angles(points: Array) -> Array:
+    """The angle at each inner point."""
+    steps = np.diff(points, axis=0)
+    sines = np.linalg.norm(np.cross(steps[:-1], steps[1:]), axis=1)
+    return np.asarray(np.arctan2(sines, (steps[:-1] * steps[1:]).sum(axis=1)), float)
