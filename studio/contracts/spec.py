@@ -70,7 +70,7 @@ class TrialSpec:
     def load(cls, path: Path) -> "TrialSpec":
         try:
             content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            if content.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            if content.pop("format_version", 1) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
                 raise BadInput("It has a newer format. Upgrade Teleop Studio to open it.")
             keys = [each.name for each in fields(cls)]
             if extra := content.keys() - keys:

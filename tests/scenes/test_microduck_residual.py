@@ -63,6 +63,13 @@ def test_a_residual_given_as_the_controller_adds_to_the_walkers_head(tmp_path):
     assert with_it - without == pytest.approx(0.25 * np.eye(15)[7])
 
 
+def test_a_residual_that_lists_its_inputs_in_another_order_is_refused(tmp_path):
+    nothing = np.zeros((4, len(residual.INPUTS)))
+    metadata = {"layout": residual.LAYOUT, "observation_names": ", ".join(residual.INPUTS[::-1])}
+    with pytest.raises(BadInput, match="another order"):
+        residual.load_residual(str(write_linear(tmp_path / "r.onnx", nothing, [0] * 4, metadata)))
+
+
 def test_another_kind_of_network_is_refused(tmp_path):
     narrow = write_linear(tmp_path / "r.onnx", np.eye(4), [0] * 4, {"layout": residual.LAYOUT})
     for file, cause in ((WALKER, "not a residual policy"), (narrow, "takes 4 numbers")):

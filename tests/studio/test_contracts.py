@@ -107,3 +107,8 @@ def test_commands_to_a_slide_are_in_metres_and_newtons():
     joints = studio.Joint("rail", "m"), studio.Joint("pole")
     robot = studio.Robot("cart", joints, tuple(actuators), 0.01)
     assert {each.units for each in robot.action_channels()} == {("m", "N", "rad", "N·m")}
+
+
+def test_a_saved_trial_whose_version_is_in_quotes_opens(tmp_path):
+    (path := tmp_path / "trial.toml").write_text('format_version = "1"\nscene = "bicycle"')
+    assert TrialSpec.load(path).scene == "bicycle"

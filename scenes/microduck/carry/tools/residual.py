@@ -1,6 +1,7 @@
 """The residual policy: a network that adds to the walking policy's neck and head targets."""
 
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -62,4 +63,11 @@ def load_residual(name: str) -> Network:
             "Make one with `train microduck-table-tennis`."
         )
     network.require(len(INPUTS), len(OUTPUTS))
+    for key, ours in (("observation_names", INPUTS), ("joint_names", OUTPUTS)):
+        theirs = re.findall(r"\w+", network.metadata.get(key, ""))
+        if theirs and theirs != list(ours):
+            raise BadInput(
+                f"{network.path.name} has other {key}, or another order. "
+                f"Export it with: {', '.join(ours)}."
+            )
     return network
