@@ -1,22 +1,16 @@
 """The two robustness boards, as analyses."""
 
-import contextlib
-import os
-import pickle
-import queue
-import subprocess
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from recordings.children import python_command
-from recordings.errors import BadInput, Fault, StudioError
+from recordings.errors import BadInput
 from scenes.pendubot import published
 from scenes.pendubot.stress import MODEL, PUSHES, SWEEPS, Order, Stress, stresses
+from scenes.pendubot.stress_pool import run_apart
 from studio.contracts.analysis import Analysis, Chart, Report, Series, Table
 from studio.contracts.controller import Progress
 from studio.contracts.parameter import Parameter
@@ -25,7 +19,6 @@ from studio.contracts.spec import MAX_SEED, make_spec
 if TYPE_CHECKING:
     from scenes.pendubot.double_pendulum import DoublePendulum
 
-_LOOK_SECONDS = 0.2
 _Results = Sequence[tuple[Stress, bool]]
 
 
@@ -60,7 +53,7 @@ class Robustness(Analysis):
         orders = [
             Order(spec, numbered[job :: self.jobs], self.repetitions) for job in range(self.jobs)
         ]
-        passed = _run_apart(orders, progress)
+        passed = run_apart(orders, progress)
         return self._report([(case, passed[number]) for number, case in numbered])
 
     def _report(self, results: _Results) -> Report:
@@ -127,46 +120,6 @@ def robustness_boards(controllers: Iterable[str]) -> dict[str, type[Analysis]]:
         name: type(base.__name__, (base,), {"controller": choice, "__doc__": base.__doc__})
         for name, base in (("robustness-v2", RobustnessV2), ("robustness-v1", RobustnessV1))
     }
-
-
-def _run_apart(orders: Sequence[Order], progress: Progress) -> dict[int, bool]:
-    total, passed = sum(len(order.stresses) for order in orders), dict[int, bool]()
-    answers: queue.SimpleQueue[tuple[int, bool] | StudioError] = queue.SimpleQueue()
-    with contextlib.ExitStack() as closing:
-        for order in orders:
-            worker = subprocess.Popen(
-                python_command("scenes.pendubot.stress_worker"),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"},
-                start_new_session=True,
-            )
-            pipes = worker.stdin, worker.stdout
-            tending = threading.Thread(target=_tend, args=(order, *pipes, answers), daemon=True)
-            tending.start()
-            for ending in (tending.join, worker.wait, worker.kill):  # They run last to first.
-                closing.callback(ending)
-        while len(passed) < total:
-            progress(len(passed) / total, f"{len(passed)} of {total} settings")
-            with contextlib.suppress(queue.Empty):
-                answer = answers.get(timeout=_LOOK_SECONDS)
-                if isinstance(answer, StudioError):
-                    raise answer
-                passed[answer[0]] = answer[1]
-    return passed
-
-
-def _tend(
-    order: Order, inlet: IO[bytes], outlet: IO[bytes], answers: "queue.SimpleQueue[Any]"
-) -> None:
-    try:
-        with inlet, outlet:
-            inlet.write(pickle.dumps(order))
-            inlet.flush()
-            for _ in order.stresses:
-                answers.put(pickle.load(outlet))
-    except (OSError, EOFError, pickle.UnpicklingError):
-        answers.put(Fault("The controller's process died. Run a trial with it to see why."))
 
 
 def _grouped(results: _Results, field: str) -> Mapping[str, _Results]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from recordings.children import claim_standard_streams
 from recordings.errors import BadInput, Fault, StudioError
+from recordings.workers import send
 from scenes.pendubot.double_pendulum import DoublePendulum
 from scenes.pendubot.stress import GOALS, Order, motion, passes
 from studio.contracts.robot import State
@@ -63,10 +64,6 @@ def _new_controller(
 def serve() -> None:
     inbound, outbound = claim_standard_streams()
 
-    def answer(content: object) -> None:
-        pickle.dump(content, outbound)
-        outbound.flush()
-
     def leave_with_the_parent() -> None:
         os.read(inbound.fileno(), 1)
         os._exit(0)
@@ -75,13 +72,13 @@ def serve() -> None:
     threading.Thread(target=leave_with_the_parent, daemon=True).start()
     try:
         for result in carry_out(order):
-            answer(result)
+            send(outbound, result)
     except BrokenPipeError:
         pass
     except StudioError as error:
-        answer(error)
+        send(outbound, error)
     except (Exception, SystemExit) as error:
-        answer(Fault(f"The controller raised {explain(error)}. Mend it and try again."))
+        send(outbound, Fault(f"The controller raised {explain(error)}. Mend it and try again."))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ Trials never share a process at one time, because MuJoCo's callbacks are global 
 """
 
 import contextlib
-import os
-import pickle
 import shutil
 import subprocess
 import tempfile
@@ -14,15 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from recordings.children import python_command
 from recordings.errors import Fault, StorageFault
+from recordings.workers import BROKEN_PIPE, NO_GRAPHICS, ONE_CORE, ask, start_worker
 from studio.batches.attempt import Attempt
 from studio.batches.parcel import Parcel
 from studio.contracts.spec import TrialSpec
 
 _TRIES = 2  # A second death is the trial's own doing.
 _QUIT_SECONDS = 2.0
-_ONE_CORE = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
 
 
 @dataclass(frozen=True)
@@ -56,12 +53,11 @@ class Worker:
         except OSError as error:
             raise StorageFault.writing("the temporary folder", error) from error
         self._unpacked: set[str] = set()
-        self.process = subprocess.Popen(
-            python_command("studio.batches.worker", str(self._scratch)),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_CORE,
-            start_new_session=True,  # Ctrl-C is the batch's to handle.
+        self.process = start_worker(
+            "studio.batches.worker",
+            str(self._scratch),
+            environment=ONE_CORE | NO_GRAPHICS,
+            own_session=True,
         )
 
     def run(self, spec: TrialSpec, keep: bool, parcel: Parcel | None) -> Reply | None:
@@ -75,12 +71,9 @@ class Worker:
             changed = [key for key, to in moved.settings.items() if to != spec.settings.get(key)]
             as_given = {key: spec.settings.get(key, "") for key in changed}
             order = Order(moved, keep, root / parcel.folder, as_given)
-        assert self.process.stdin and self.process.stdout
         try:
-            self.process.stdin.write(pickle.dumps(order))
-            self.process.stdin.flush()
-            answer: Reply | StorageFault = pickle.load(self.process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            answer: Reply | StorageFault = ask(self.process, order)
+        except (*BROKEN_PIPE, ValueError):
             return None
         if isinstance(answer, StorageFault):
             raise answer

@@ -5,7 +5,6 @@ import contextlib
 import json
 import logging
 import os
-import pickle
 import queue
 import shutil
 import signal
@@ -18,18 +17,17 @@ from typing import IO
 
 from recordings.children import claim_standard_streams
 from recordings.errors import StorageFault
+from recordings.workers import give_way, messages, send
 from studio.batches.attempt import attempt
 from studio.batches.pool import Order, Reply
 from studio.runtime.trial import Trials
 
 _PATIENCE_SECONDS = 1.0
-_NICENESS = 5  # The window and a live robot come first.
 
 
 def main(scratch: Path) -> None:
     inbound, outbound = claim_standard_streams()
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+    give_way()
     logging.getLogger("studio").setLevel(logging.ERROR)  # Whoever ordered the batch was warned.
     signal.signal(signal.SIGINT, lambda *_: _leave(scratch))
     orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
@@ -42,8 +40,7 @@ def main(scratch: Path) -> None:
                 answer = _carry_out(trials, order)
             except StorageFault as error:
                 answer = error
-            pickle.dump(answer, outbound)
-            outbound.flush()
+            send(outbound, answer)
     _leave(scratch)
 
 
@@ -71,9 +68,8 @@ def _restore_settings(file: Path, order: Order) -> None:
 
 
 def _receive(pipe: IO[bytes], orders: "queue.SimpleQueue[Order | None]", scratch: Path) -> None:
-    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            orders.put(pickle.load(pipe))
+    for order in messages(pipe):
+        orders.put(order)
     # The main thread should do it, or it might make new files meanwhile.
     orders.put(None)
     _thread.interrupt_main()

@@ -5,13 +5,13 @@ import os
 import pickle
 import queue
 import subprocess
-import sys
 import threading
 import time
 from typing import IO
 
-from recordings.children import claim_standard_streams, python_command
+from recordings.children import claim_standard_streams
 from recordings.errors import Fault, StudioError
+from recordings.workers import NO_GRAPHICS, ONE_CORE, give_way, messages, send, start_worker
 from studio.contracts.controller import Progress
 from studio.learning.study import Study, TrainingRequest
 from studio.runtime.jobs import Cancelled
@@ -23,21 +23,14 @@ _DONE = "done"
 
 def train_apart(request: TrainingRequest, progress: Progress) -> None:
     """Like `Study.run`. If `progress` raises, this returns only once the process has gone."""
-    environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
-    worker = subprocess.Popen(
-        python_command("studio.learning.worker"),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=environment | dict(os.environ),
-        start_new_session=True,
-    )
+    environment = ONE_CORE | NO_GRAPHICS | dict(os.environ)  # The user may give it more threads.
+    worker = start_worker("studio.learning.worker", environment=environment, own_session=True)
     assert worker.stdin and worker.stdout
     inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(worker.stdout, inbox), daemon=True).start()
     try:
         with contextlib.suppress(OSError):  # If it is dead already, that shows below.
-            worker.stdin.write(pickle.dumps(request))
-            worker.stdin.flush()
+            send(worker.stdin, request)
         news: object = (0.0, "Starting")
         while isinstance(news, tuple):
             progress(*news)
@@ -60,17 +53,16 @@ def train_apart(request: TrainingRequest, progress: Progress) -> None:
 
 
 def _listen(pipe: IO[bytes], inbox: "queue.SimpleQueue[object]") -> None:
-    with contextlib.suppress(EOFError, pickle.UnpicklingError), pipe:
-        while True:
-            inbox.put(pickle.load(pipe))
+    with pipe:
+        for news in messages(pipe):
+            inbox.put(news)
     inbox.put(None)
 
 
 def main() -> None:
     inbound, outbound = claim_standard_streams()
     request = pickle.load(inbound)
-    if sys.platform != "win32":
-        os.nice(5)  # The live robot and the window come first.
+    give_way()
     cancelled, told_at = threading.Event(), 0.0
 
     def watch() -> None:
@@ -81,8 +73,7 @@ def main() -> None:
 
     def tell(news: object) -> None:
         with contextlib.suppress(OSError):
-            outbound.write(pickle.dumps(news))
-            outbound.flush()
+            send(outbound, news)
 
     def progress(share: float, activity: str) -> None:
         nonlocal told_at

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+from recordings.workers import give_way
 from studio.contracts.drawing import Camera
 from studio.physics.model import compile_model
 from studio.rendering.quality import QualityGovernor
 from studio.rendering.stage import Pose, Stage
-from studio.rendering.worker import give_way, serve
+from studio.rendering.worker import serve
 
 _BACKDROP = (0.122, 0.145, 0.192)
 _JPEG_QUALITY = 82

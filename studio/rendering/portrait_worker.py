@@ -9,12 +9,13 @@ from PIL.PngImagePlugin import PngInfo
 
 from recordings.errors import Fault, StudioError
 from recordings.run import Run
+from recordings.workers import give_way
 from studio.contracts.spec import TrialSpec
 from studio.physics.model import compile_model
 from studio.rendering.portraits import SIZE, Sitting
 from studio.rendering.quality import Quality
 from studio.rendering.stage import Stage
-from studio.rendering.worker import give_way, serve
+from studio.rendering.worker import serve
 from studio.runtime import registry
 from studio.runtime.experiment import Experiment, summary
 from studio.runtime.loop import ControlLoop

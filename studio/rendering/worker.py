@@ -1,15 +1,15 @@
 """A process that renders, and both ends of its pipe: two GL providers would clash in one."""
 
 import contextlib
-import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from recordings.children import claim_standard_streams, python_command
+from recordings.children import claim_standard_streams
 from recordings.errors import Fault, StudioError
+from recordings.workers import BROKEN_PIPE, ask, send, start_worker
 
 _PROVIDERS = ("egl", "glfw", "osmesa") if sys.platform == "linux" else ("on",)
 NO_RENDERER = (
@@ -31,12 +31,9 @@ class Worker:
             process = self._process = self._process or self._start(provider)
             if self._interrupted:
                 break
-            assert process.stdin and process.stdout
             try:
-                process.stdin.write(pickle.dumps(request))
-                process.stdin.flush()
-                answer = pickle.load(process.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError):
+                answer = ask(process, request)
+            except BROKEN_PIPE:
                 self.close()  # Without a GL context it dies, and the next provider has its turn.
                 continue
             if isinstance(answer, StudioError):
@@ -57,13 +54,8 @@ class Worker:
         self._process = None
 
     def _start(self, provider: str) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen(
-            python_command(self._module),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"MUJOCO_GL": provider, "OPENBLAS_NUM_THREADS": "1"},
-        )
+        environment = {"MUJOCO_GL": provider, "OPENBLAS_NUM_THREADS": "1"}
+        return start_worker(self._module, environment=environment, quiet=True)
 
 
 def serve(answer: Callable[[Any], object], blame: Callable[[Any, str], str]) -> None:
@@ -85,11 +77,4 @@ def serve(answer: Callable[[Any], object], blame: Callable[[Any, str], str]) -> 
                 raise  # This provider's context is no good.
             except Exception as error:
                 reply = Fault(blame(request, explain(error)))
-            pickle.dump(reply, answers)
-            answers.flush()
-
-
-def give_way() -> None:
-    """For a worker beside a live robot: the control loop and the window come first."""
-    if sys.platform != "win32":
-        os.nice(5)
+            send(answers, reply)
