@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from recordings.errors import BadInput
 from recordings.run import Array, Channel
 from studio.contracts.rig import Rig
 
@@ -98,6 +99,16 @@ class Robot:
         """For each actuator, the index of its joint."""
         index = {joint.name: number for number, joint in enumerate(self.joints)}
         return [index.get(actuator.joint or actuator.name) for actuator in self.actuators]
+
+    def ticks_in(self, period: float, whose: str) -> int:
+        """Refuses a period that is no whole number of ticks."""
+        ticks = round(period / self.tick)
+        if ticks < 1 or abs(ticks * self.tick - period) > 1e-9:
+            raise BadInput(
+                f"The {whose}'s period, {period:g} s, is not a multiple of the robot's tick, "
+                f"{self.tick:g} s. Try {max(ticks, 1) * self.tick:g}."
+            )
+        return ticks
 
     def rest_action(self, position: Array) -> list[float]:
         """No torque, no thrust, and every servo where it is."""

@@ -41,12 +41,7 @@ class Wiring:
     def __init__(self, layout: PolicyLayout, scene: "Scene") -> None:
         self.layout, self._scene, self._robot = layout, scene, scene.robot
         self.period = layout.period or self._robot.tick
-        self.ticks = round(self.period / self._robot.tick)
-        if self.ticks < 1 or abs(self.ticks * self._robot.tick - self.period) > 1e-9:
-            raise BadInput(
-                f"The policy's period, {self.period:g} s, is not a multiple of the robot's tick, "
-                f"{self._robot.tick:g} s. Try {max(self.ticks, 1) * self._robot.tick:g}."
-            )
+        self.ticks = self._robot.ticks_in(self.period, "policy")
         actuators = [each.name for each in self._robot.actuators]
         self.outputs = layout.outputs or tuple(actuators)
         for name in self.outputs:

@@ -265,15 +265,8 @@ def _make_controller(
 
 
 def _ticks_per_act(controller: Controller) -> int:
-    tick = controller.scene.robot.tick
-    period = tick if controller.period is None else controller.period
-    ticks = round(period / tick)
-    if ticks < 1 or abs(ticks * tick - period) > 1e-9:
-        raise BadInput(
-            f"The controller's period, {period:g} s, is not a multiple of the robot's tick, "
-            f"{tick:g} s. Try {max(ticks, 1) * tick:g}."
-        )
-    return ticks
+    robot, period = controller.scene.robot, controller.period
+    return robot.ticks_in(robot.tick if period is None else period, "controller")
 
 
 @contextmanager
