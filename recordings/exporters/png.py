@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from recordings.curves import envelope, title
 from recordings.exporters.episode import Episode, Report, data_paths
+from recordings.figure_thread import on_figure_thread
 from recordings.run import Run
 
 _MOST_PLOTS = 12
@@ -24,6 +25,7 @@ def write(episodes: Sequence[Episode], path: Path, fps: int, progress: Report) -
     path.write_bytes(plot_run(episode.load(), episode.name))
 
 
+@on_figure_thread
 def plot_run(run: Run, heading: str = "") -> bytes:
     """PNG: a plot for each channel of the robot and the scene, with marks as dotted lines."""
     shown = ("state/", "action/sent", "signals/")
@@ -41,6 +43,7 @@ def plot_run(run: Run, heading: str = "") -> bytes:
     return _png(figure)
 
 
+@on_figure_thread
 def plot_together(runs: Sequence[Run], labels: Sequence[str], path: str) -> bytes:
     """PNG: a plot for each column of one channel, with a curve for each run."""
     channel = runs[0].channels[path]

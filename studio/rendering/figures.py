@@ -1,7 +1,6 @@
 """Drawing a report's charts, into a file or into pixels. Matplotlib loads on first use."""
 
 import math
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordings.errors import BadInput, Fault
+from recordings.figure_thread import on_figure_thread
 from recordings.files import replacing
 from studio.contracts.analysis import Chart, Report, Series
 from studio.words import number
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 FORMATS = (".png", ".svg", ".pdf")
 _PAGE_INCHES, _PAGE_DPI, _SCREEN_DPI = (10.0, 6.5), 200, 90
 _MOST_NAMES = 10  # Along one axis; more would overlap.
-_ONE_AT_A_TIME = threading.Lock()  # Matplotlib is not safe across threads.
 
 
 @dataclass(frozen=True)
@@ -50,15 +49,17 @@ def check_format(path: Path) -> None:
         )
 
 
+@on_figure_thread
 def save_figure(report: Report, path: Path) -> None:
     check_format(path)
     if not report.charts:
         raise BadInput("This analysis has tables only. Leave out the figure.")
-    with _ONE_AT_A_TIME, replacing(path) as scratch:
+    with replacing(path) as scratch:
         figure = _compose(report, Palette(), _PAGE_INCHES, _PAGE_DPI)
         figure.savefig(scratch, format=path.suffix[1:].lower())
 
 
+@on_figure_thread
 def render_figure(
     report: Report, palette: Palette, width: int, height: int, scale: float = 1.0
 ) -> NDArray[np.uint8]:
@@ -66,10 +67,9 @@ def render_figure(
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     inches = width / _SCREEN_DPI, height / _SCREEN_DPI
-    with _ONE_AT_A_TIME:
-        canvas = FigureCanvasAgg(_compose(report, palette, inches, _SCREEN_DPI * scale))
-        canvas.draw()
-        return np.array(canvas.buffer_rgba())
+    canvas = FigureCanvasAgg(_compose(report, palette, inches, _SCREEN_DPI * scale))
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())
 
 
 def _compose(report: Report, palette: Palette, inches: tuple[float, float], dpi: float) -> "Figure":
