@@ -27,7 +27,7 @@ from studio.runtime.user_code import explain
 HANG_SECONDS = 3.0
 ARMED_HANG_SECONDS = 0.3
 SILENT_JOB_SECONDS = 60.0
-_IDLE_TICK = 0.005
+_IDLE_TICK, _PAUSED_TICK = 0.005, 0.02
 _TICKS_PER_FLUSH = 200  # At full speed, the journal's timer alone would lag by many seconds.
 
 
@@ -53,6 +53,7 @@ class Host:
         self._realtime = True
         self._late = False
         self._ticks = 0
+        self._loop.set_realtime(True)
         set_realtime_priority(True)
 
     def step(self) -> None:
@@ -76,13 +77,11 @@ class Host:
             self._give_back_to_driver()
         # How long this process idles must not show in an emulator that is to repeat exactly.
         if not in_lock_step or loop.journal or loop.stopped or self._homing:
-            if loop.experiment:
-                loop.experiment.controller.realtime = self._realtime
             loop.tick(self._late)
         self._report()
         self._ticks += 1
         if self._realtime:
-            period = loop.period if loop.experiment else _IDLE_TICK
+            period = _PAUSED_TICK if loop.paused else loop.period if loop.experiment else _IDLE_TICK
             self._late = self._pacer.wait(period, catch_up=hardware is None)
         elif loop.journal and self._ticks % _TICKS_PER_FLUSH == 0:
             loop.journal.flush()
@@ -265,6 +264,7 @@ class Host:
             self._realtime, self._late = realtime, False
             set_realtime_priority(realtime)  # A loop that never sleeps must not have it.
             self._pacer.restart()
+            self._loop.set_realtime(realtime)
 
     def _guarded(self, action: Callable[[], None]) -> None:
         try:

@@ -59,6 +59,7 @@ class ControlLoop:
         self.experiment: Experiment | None = None
         self._notify, self._telemetry = notify, telemetry
         self._run: _OpenRun | None = None
+        self._realtime = False
         self._time, self._last_fault = 0.0, ""
 
     @property
@@ -116,6 +117,7 @@ class ControlLoop:
         """Give the robot, as it is, to another prepared controller."""
         self.experiment = experiment
         self._scene, self._controller = scene, controller = experiment.scene, experiment.controller
+        controller.realtime = self._realtime
         self._ticks_per_act, self._duration = experiment.ticks_per_act, experiment.duration
         self._ticks_to_act = self._late = self._stale = 0
         self._restrict = scene.restrict_action if isinstance(scene, RestrictsActions) else None
@@ -191,6 +193,12 @@ class ControlLoop:
 
     def clear_stop(self) -> None:
         self.stopped, self._needs_reset, self._ticks_to_act = False, True, 0
+
+    def set_realtime(self, realtime: bool) -> None:
+        """Tell this and every later controller whether its ticks keep to the wall clock."""
+        self._realtime = realtime
+        if self.experiment:
+            self._controller.realtime = realtime
 
     def set_parameter(self, name: str, value: object) -> None:
         if self.experiment and self.experiment.set_live(name, value):
