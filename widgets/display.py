@@ -23,6 +23,7 @@ from studio.runtime.playback import HISTORY_SECONDS, model_of, scene_for
 from studio.runtime.scoring import Result, open_run, score_run, source_of, stored_score
 from widgets.background import Background
 from widgets.cadence import Cadence
+from widgets.memory import give_back_memory
 from widgets.overlay import Overlay
 from widgets.parts import Panel
 from widgets.run_colours import run_colour
@@ -59,7 +60,8 @@ class Display(QObject):
         """Nothing is drawn while it is."""
         self._file = Path()
         self._moment: tuple[object, float] | None = None
-        self._drawing = Cadence(brisk=0.0, slow=1.0, memory=1.5)
+        self._drawing = Cadence(brisk=0.0, slow=2.0, memory=1.5)
+        self._clock = Cadence(brisk=1.0, slow=1.0, memory=0.0)
         self._plotting = Cadence(brisk=0.05, slow=2.0, memory=1.0)
         self._plotted: type[Scene] | None = None
         self._staged: type[Scene] | None = None
@@ -72,6 +74,7 @@ class Display(QObject):
         self.timeline.trimmed.connect(self._save_trim)
         bench.model_changed.connect(self._stage_live_scene)
         bench.scene_changed.connect(self._plot_defaults)
+        bench.settings_changed.connect(lambda: self._drawing.stir(time.monotonic()))
         self._stage_live_scene()
 
     @property
@@ -117,6 +120,7 @@ class Display(QObject):
             self._drawing.stir(now)
         if self._drawing.is_due(now):
             self._draw(rows(HISTORY_SECONDS))
+        if self._drawing.is_stirred(now) or self._clock.is_due(now):
             self.overlay.show_time(shown)
         if self.plots and reviewing:
             self.plots.set_cursor(shown)
@@ -241,6 +245,7 @@ class Display(QObject):
         kind = type(stage.scene) if stage.scene else None
         self.viewport.set_stage(stage, keep_camera=kind is not None and kind is self._staged)
         self._staged = kind
+        self._background.run(give_back_memory, lambda _: None)
         self._plotting.stir(time.monotonic())
 
     def _plot_defaults(self, scene: Scene | None = None) -> None:
