@@ -29,6 +29,8 @@ class Workbench(Bench, QObject):
 
     def __init__(self, spec: TrialSpec, folder: Path) -> None:
         super().__init__(spec, folder)
+        self.resting = False
+        """The pause is the window's own, because nobody is there."""
         self.observers.append(self._emit)
 
     def _emit(self, change: Change, *details: object) -> None:
