@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from studio.contracts.spec import is_controller_file
 from widgets.parameter_form import ParameterForm
 from widgets.parts import Panel, button, label, row
 from widgets.preset_bar import PresetBar
@@ -37,7 +36,7 @@ class ControllerPanel(Panel):
             self._bench.choose_controller(path)
 
     def _reload(self) -> None:
-        self._bench.choose_controller(self._bench.controller.name)
+        self._bench.choose_controller(self._bench.controller_file)
 
     def _declare(self) -> None:
         controller = self._bench.controller
@@ -45,7 +44,6 @@ class ControllerPanel(Panel):
         self.form.declare(controller.parameters)
         owner = f"{self._bench.scene.name}/{Path(controller.name).name}"
         self.presets.declare(owner, controller.parameters, controller.presets)
-        self.reload.setVisible(is_controller_file(controller.name))
         self._show_values()
 
     def _show_values(self) -> None:
@@ -53,4 +51,5 @@ class ControllerPanel(Panel):
         self.form.show_values(self._bench.controller_settings, busy)
         self.presets.show_match()
         self.load.setEnabled(not busy)
+        self.reload.setVisible(bool(self._bench.controller_file))
         self.reload.setEnabled(not busy)

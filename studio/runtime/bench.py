@@ -74,6 +74,8 @@ class Bench:
         self._fitting: tuple[m.Layout | None, Scene | None, bool] = None, None, False
         self._remembered: dict[str, dict[str, Any]] = {}
         self._wanted_file = ""
+        self.controller_file = ""
+        """The user's file that was last asked for, even if it did not load."""
         self._adopt(spec)
 
     @property
@@ -134,11 +136,10 @@ class Bench:
 
     def choose_controller(self, name: str) -> None:
         """A user's file is read again, in the control process, where it cannot harm the window."""
-        if is_controller_file(name):
-            self._wanted_file = name
+        self._wanted_file = self.controller_file = name if is_controller_file(name) else ""
+        if self._wanted_file:
             self.session.send(m.Describe(self._scene_name, name))
         else:
-            self._wanted_file = ""
             self._use(describe_controller(type(self.scene), name))
 
     def choose_rules(self, name: str) -> None:
@@ -276,7 +277,7 @@ class Bench:
         self.rules = rules_of(self.scene, spec.rules)
         self.controller = describe_controller(scene_class, checked.controller_name)
         self.controller_settings = checked.controller.settings
-        self._wanted_file = own_file or ""
+        self._wanted_file = self.controller_file = own_file or ""
         self._remembered = {own_file: dict(spec.settings)} if own_file else {}
 
     def _use(self, controller: ControllerInfo) -> None:
