@@ -3,7 +3,7 @@
 import functools
 from concurrent.futures import ThreadPoolExecutor
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -37,12 +37,14 @@ from widgets.parts import button, label, row, tooltip
 from widgets.workbench import Workbench
 
 NAME, PICTURE, WORDS = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
-_NARROWEST, _GAP, _PADDING, _TEXT_HEIGHT = 244, 7, 10, 80
+_NARROWEST, _GAP, _PADDING, _TEXT_HEIGHT = 216, 6, 9, 72
 _Index = QModelIndex | QPersistentModelIndex
 
 
 class Gallery(Cover):
     """Pictures that are not yet kept are made one by one, for as long as it is shown."""
+
+    closed = Signal()
 
     def __init__(
         self, window: QWidget, toolbar: QWidget, bench: Workbench, background: Background
@@ -61,7 +63,7 @@ class Gallery(Cover):
         heading.setSpacing(14)
         heading.setContentsMargins(_GAP, 0, 2 * _GAP, 0)
         column = QVBoxLayout(self)
-        column.setContentsMargins(18, 14, 10, 8)
+        column.setContentsMargins(16, 12, 8, 4)
         column.addLayout(heading)
         column.addWidget(self.cards)
         bench.went_live.connect(self._make_way)
@@ -82,13 +84,14 @@ class Gallery(Cover):
         if self._making:
             self._making[1].submit(self._making[0].close)
         self.cards.setFocus()
+        self.cards.scrollToTop()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._making:
             (portraitist, thread), self._making = self._making, None
             portraitist.interrupt()
             thread.shutdown()
-        self.cards.clearFocus()
+        self.closed.emit()
 
     def _make_way(self) -> None:
         """But not for the reset with which the window starts."""
@@ -173,7 +176,7 @@ class _CardPainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         colours, card = theme.current(), option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
         top = card.adjusted(0, 0, 0, -_TEXT_HEIGHT)
-        text = QRect(top.bottomLeft(), card.bottomRight()).adjusted(_PADDING, 8, -_PADDING, -6)
+        text = QRect(top.bottomLeft(), card.bottomRight()).adjusted(_PADDING, 7, -_PADDING, -5)
         outline, picture, words = QPainterPath(), index.data(PICTURE), index.data(WORDS)
         outline.addRoundedRect(card, 8, 8)
         painter.save()
@@ -195,7 +198,8 @@ class _CardPainter(QStyledItemDelegate):
         font = QFont(option.font)
         font.setPixelSize(11)
         painter.setFont(font)
-        below = text.adjusted(0, 20, 0, 0)
+        words = words or registry.summary("scene", index.data(NAME))
+        below = text.adjusted(0, 19, 0, 0)
         painter.drawText(below, Qt.TextFlag.TextWordWrap, _shortened(painter, words, below))
         font.setPixelSize(13)
         font.setBold(True)

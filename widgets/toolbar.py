@@ -15,6 +15,7 @@ from widgets.robot_choice import SIMULATION, VIRTUAL, RobotChoice
 from widgets.workbench import Workbench
 
 _GALLERY = "\0gallery"
+_NARROWEST_CHOOSER = 90  # They give way first, so that a narrow window keeps Stop.
 
 
 class Toolbar(QToolBar):
@@ -29,7 +30,7 @@ class Toolbar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self._bench = bench
         self._files: dict[str, str] = {}
-        self.scene = Chooser("The robot and its task", self._choose_scene, 14)
+        self.scene = Chooser("The robot and its task", self._choose_scene, 17)
         self.scene.setMaxVisibleItems(26)
         places = {SIMULATION: "Simulation", VIRTUAL: "Virtual hardware"}
         self.robot = PortChooser("Where the robot is", places, robots.choose)
@@ -39,6 +40,7 @@ class Toolbar(QToolBar):
         choosers = {"Scene": self.scene, "Robot": self.robot, "Controller": self.controller}
         for title, chooser in choosers.items():
             self.addWidget(label(f" {title}", "muted"))
+            chooser.setMinimumWidth(_NARROWEST_CHOOSER)
             self.addWidget(chooser)
         self.addSeparator()
 
@@ -65,26 +67,31 @@ class Toolbar(QToolBar):
             changing.ensurePolished()
             changing.setMinimumWidth(changing.sizeHint().width())
 
-        bench.controller_changed.connect(self._show_choices)
-        bench.scene_changed.connect(self._show_choices)
+        bench.controller_changed.connect(self.show_choices)
+        bench.scene_changed.connect(self.show_choices)
         bench.status_changed.connect(self._show_status)
-        self._show_choices()
+        # The other scenes' titles are read from their files, which waits for `show_choices`.
+        self.scene.addItem(bench.scene.title or bench.scene.name, bench.spec.scene)
+        self._show_controllers()
         self._show_status()
 
     def _choose_scene(self, name: str) -> None:
         if name == _GALLERY:
-            self._show_choices()
+            self.show_choices()
             self.gallery_asked.emit()
         else:
             self._bench.open(TrialSpec(name))
 
     def _choose_controller(self, name: str) -> None:
         self._bench.choose_controller(name)
-        self._show_choices()  # A file becomes the choice only once it has loaded.
+        self.show_choices()  # A file becomes the choice only once it has loaded.
 
-    def _show_choices(self) -> None:
-        scene, controller = self._bench.scene, self._bench.controller
+    def show_choices(self) -> None:
         self.scene.offer(self._bench.scene_titles | {_GALLERY: "Gallery…"}, self._bench.spec.scene)
+        self._show_controllers()
+
+    def _show_controllers(self) -> None:
+        scene, controller = self._bench.scene, self._bench.controller
         if is_controller_file(controller.name):
             self._files[controller.name] = controller.title
         own = {name: each.title or each.__name__ for name, each in scene.controllers.items()}

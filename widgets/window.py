@@ -117,7 +117,10 @@ class Window(QMainWindow):
     def show_gallery(self) -> None:
         from widgets.gallery import Gallery
 
-        self.gallery = self.gallery or Gallery(self, self.toolbar, self.bench, self.background)
+        if self.gallery is None:
+            self.gallery = Gallery(self, self.toolbar, self.bench, self.background)
+            # Qt would pass the keys to the Scene list, where a letter opens another scene.
+            self.gallery.closed.connect(self.display.viewport.setFocus)
         self.gallery.show()
 
     def set_theme(self, name: str) -> None:
@@ -214,6 +217,7 @@ class Window(QMainWindow):
         from widgets.panels import Panels
 
         self.bench.reset()
+        self.toolbar.show_choices()
         self.panels, self._ready = Panels(self), True
         self.panels.inputs.keyboard.woken.connect(lambda: self._set_pace(calm=False))
         if self._to_review:

@@ -98,6 +98,11 @@ class Bench:
         return bool(self.status.run or self.attempts_left)
 
     @property
+    def scoring(self) -> bool:
+        """Whether a run of the open scene has yet to be saved and scored."""
+        return bool(self._unsaved)
+
+    @property
     def source(self) -> str:
         emulated = self.news is not None and self.news.connection.emulated
         return "simulation" if not self.status.hardware else "emulator" if emulated else "hardware"
@@ -105,7 +110,7 @@ class Bench:
     @property
     def scene_titles(self) -> dict[str, str]:
         """By name: the installed scenes, none of which is imported for this, and the open one."""
-        titles = {name: name.replace("-", " ").capitalize() for name in registry.names("scene")}
+        titles = {name: registry.title("scene", name) for name in registry.names("scene")}
         return titles | {self._scene_name: self.scene.title or self.scene.name}
 
     def clock(self, seconds: float) -> float:

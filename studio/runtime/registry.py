@@ -35,12 +35,36 @@ def load(kind: Kind, name: str) -> Any:
 
 def summary(kind: Kind, name: str) -> str:
     """The first line of its docstring, read from its source without importing it."""
-    entry = _entry_points(kind)[name]
+    return _headings(kind, name)[1]
+
+
+def title(kind: Kind, name: str) -> str:
+    """Its class's `title`, read in the same way, or else one made from its name."""
+    return _headings(kind, name)[0] or name.replace("-", " ").capitalize()
+
+
+def _headings(kind: Kind, name: str) -> tuple[str, str]:
+    entry = _entry_points(kind).get(name)
+    return _headings_in(entry.module).get(entry.attr, ("", "")) if entry else ("", "")
+
+
+@functools.cache
+def _headings_in(module: str) -> dict[str, tuple[str, str]]:
+    """The title and summary of each class and function."""
+    found = {}
     with contextlib.suppress(Exception):  # A broken plug-in must not cost the others their help.
-        loader: Any = getattr(find_spec(entry.module), "loader", None)
-        for node in ast.parse(loader.get_source(entry.module)).body:
-            if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == entry.attr:
-                return (ast.get_docstring(node) or "").partition("\n")[0]
+        loader: Any = getattr(find_spec(module), "loader", None)
+        for node in ast.parse(loader.get_source(module)).body:
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                found[node.name] = _title_of(node), (ast.get_docstring(node) or "").split("\n")[0]
+    return found
+
+
+def _title_of(node: ast.FunctionDef | ast.ClassDef) -> str:
+    for statement in node.body:
+        match statement:
+            case ast.Assign([ast.Name("title")], ast.Constant(str(text))):
+                return text
     return ""
 
 

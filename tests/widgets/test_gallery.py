@@ -65,3 +65,27 @@ def test_only_a_first_launch_with_no_scene_named_shows_it(qapp, monkeypatch):
     open_window(None)
     open_window(None)
     assert shown == [True, False]
+
+
+def test_it_opens_at_its_first_row_with_every_scene_in_words(user, monkeypatch):
+    monkeypatch.setattr("widgets.gallery.Gallery._commission", lambda *_: None)
+    for size, all_fit in (((1100, 600), False), ((1366, 768), True)):
+        user.window.resize(*size)
+        user.window.show_gallery()
+        cards = user.window.gallery.cards
+        user.pass_time(0.1)
+        assert cards.visualItemRect(cards.item(0)).top() == 0
+        last = cards.visualItemRect(cards.all[-1])
+        assert (last.bottom() <= cards.viewport().height()) == all_fit
+        user.window.gallery.hide()
+    assert {"SO-101", "MicroDuck: paper bag"} <= {card.text() for card in cards.all}
+    assert user.window.toolbar.scene.findText("SO-101") >= 0
+
+    assert user.window.display.viewport.hasFocus()
+    user.press("s")  # In the Scene list it would open SO-101.
+    assert user.bench.scene.name == "pendubot"
+
+
+@pytest.mark.parametrize("name", registry.names("scene"))
+def test_a_title_read_from_the_source_is_the_scenes_own(name):
+    assert registry.title("scene", name) == registry.load("scene", name).title
