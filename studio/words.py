@@ -7,6 +7,7 @@ from recordings.run import Event
 from recordings.score import Score
 
 _DRAG_SECONDS = 0.5
+_DIVISIBLE = ("m", "m/s", "rad", "rad/s", "s")
 
 
 def number(value: float | None, decimals: int | None = None) -> str:
@@ -20,6 +21,15 @@ def number(value: float | None, decimals: int | None = None) -> str:
     if decimals is None:
         decimals = 3 if abs(value) < 1 else 2 if abs(value) < 100 else 1
     return f"{value:.{decimals}f}"
+
+
+def quantity(value: float | None, unit: str) -> tuple[str, str]:
+    """A number and its unit; a small length, angle or time is given in thousandths."""
+    if value is None:
+        return "n/a", ""
+    if unit in _DIVISIBLE and 0 < abs(value) < 0.01:
+        return number(1000 * value), f"m{unit}"
+    return number(value), unit
 
 
 def count(amount: int, noun: str) -> str:

@@ -56,11 +56,11 @@ def arrange(window: QMainWindow, docks: dict[str, Dock]) -> None:
             window.addDockWidget(area, docks[name])
             docks[name].show()
     height = window.height()
-    heights = {"controller": 420, "scene": 420, "teleop": 200, "score": 450, "runs": height - 550}
+    heights = {"controller": 420, "scene": 420, "teleop": 208, "score": 450, "runs": height - 550}
     window.tabifyDockWidget(docks["score"], docks["collect"])
     if height < 1050:
         window.tabifyDockWidget(docks["controller"], docks["scene"])
-        heights |= {"controller": height - 300, "scene": height - 300, "teleop": 200}
+        heights |= {"controller": height - 308, "scene": height - 308}
     window.tabifyDockWidget(docks["scene"], docks["hardware"])
     for name in ("scene", "controller", "score"):
         docks[name].raise_()

@@ -14,6 +14,8 @@ from widgets.parts import clear, label, row
 from widgets.teleop_panel import control_title, key_cap
 from widgets.workbench import Workbench
 
+_VERSUS = ""  # Stands between an axis's keys for less and those for more.
+
 
 class HelpOverlay(Cover):
     def __init__(self, window: QWidget, toolbar: QWidget, bench: Workbench, inputs: Inputs) -> None:
@@ -43,16 +45,24 @@ class HelpOverlay(Cover):
         driving = [
             (
                 axis.label,
-                [*axis.negative, *axis.positive],
+                [
+                    *axis.negative,
+                    *[_VERSUS] * bool(axis.negative and axis.positive),
+                    *axis.positive,
+                ],
                 control_title(self._inputs.profile.control(scene.name, axis)),
             )
             for axis in scene.axes
         ]
         mouse: list[tuple[str, list[str], str]] = [(what, [how], "") for how, what in MOUSE]
-        left = _tables({"EVERYWHERE": _entries(EVERYWHERE), "COLLECTING": _entries(COLLECTING)})
-        title = (scene.title or scene.name).upper()
+        title = f"DRIVING {scene.title or scene.name}".upper()
+        left = _tables({title: driving, "EVERYWHERE": _entries(EVERYWHERE)})
         right = _tables(
-            {title: driving, "IN THE 3-D VIEW": mouse, "IN A REPLAY": _entries(REPLAYING)}
+            {
+                "IN THE 3-D VIEW": mouse,
+                "COLLECTING": _entries(COLLECTING),
+                "IN A REPLAY": _entries(REPLAYING),
+            }
         )
         column.addWidget(label("Keys and controls", "title"))
         column.addLayout(row(left, right, spacing=48))
@@ -69,6 +79,8 @@ def _tables(groups: dict[str, list[tuple[str, list[str], str]]]) -> QGridLayout:
     grid.setHorizontalSpacing(20)
     grid.setVerticalSpacing(5)
     for heading, entries in groups.items():
+        if not entries:
+            continue
         with_pad = any(control for _, _, control in entries)
         for column, text in ((0, heading), (2, "GAMEPAD" if with_pad else "")):
             cell = label(text, "heading")
@@ -77,7 +89,8 @@ def _tables(groups: dict[str, list[tuple[str, list[str], str]]]) -> QGridLayout:
         for meaning, keys, control in entries:
             line += 1
             grid.addWidget(label(meaning), line, 0)
-            grid.addLayout(row(*map(key_cap, keys), None, spacing=4), line, 1)
+            caps = [label("/", "muted") if key == _VERSUS else key_cap(key) for key in keys]
+            grid.addLayout(row(*caps, None, spacing=4), line, 1)
             grid.addWidget(label(control, "muted"), line, 2)
         line += 1
     grid.setRowStretch(line, 1)

@@ -1,11 +1,13 @@
 """What floats over the viewport: the clock and state, messages, progress and the stop notice."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QVBoxLayout
 
 from studio.contracts.drawing import Camera
+from studio.contracts.teleop import Axis
 from studio.runtime.messages import Mode, Status
 from widgets.parts import button, label, row, set_tone
 from widgets.viewport import Viewport
@@ -68,7 +70,7 @@ class Overlay:
         self._progress_card.column.addLayout(row(self.activity, None, self.cancel))
         self._progress_card.column.addWidget(self._progress)
 
-        self.clear_stop = button("Clear stop", "Let the robot move again", bench.clear_stop)
+        self.clear_stop = button("Clear stop", "Let the robot move again", self._clear_stop)
         self._stop_card = Card("danger")
         self.stop_text = label(role="strong", wrap=True)
         line = row(self.stop_text, self.clear_stop)
@@ -92,6 +94,7 @@ class Overlay:
         bench.preparing.connect(self._show_progress)
         bench.failed.connect(self.tell)
         bench.went_live.connect(self.dismiss)
+        bench.scene_changed.connect(lambda: self.show_captions(()))
         self._show_status()
 
     def tell(self, message: str, tone: str = "warning") -> None:
@@ -109,7 +112,11 @@ class Overlay:
         self._show_status()
 
     def show_time(self, seconds: float) -> None:
-        self.clock.setText(f"{seconds if self._reviewing else self._bench.clock(seconds):.1f} s")
+        bench = self._bench
+        text = f"{seconds if self._reviewing else bench.clock(seconds):.1f}"
+        if bench.status.run == "trial" and not self._reviewing:
+            text += f" / {bench.duration or bench.scene.duration:g}"
+        self.clock.setText(f"{text} s")
 
     def show_captions(self, lines: Sequence[str]) -> None:
         text = "\n".join(lines)
@@ -118,6 +125,10 @@ class Overlay:
             self.captions.setMinimumWidth(self.captions.width() if self.captions.text() else 0)
             self.captions.setText(text)
             self.captions.setVisible(bool(text))
+
+    def _clear_stop(self) -> None:
+        self.dismiss()
+        self._bench.clear_stop()
 
     def _show_status(self) -> None:
         bench, status = self._bench, self._bench.status
@@ -167,13 +178,19 @@ class Overlay:
             return "" if status.preparing or not self._has_started else "Reset tries again."
         if status.mode == Mode.PAUSED:
             return "Paused. Space resumes."
+        return "" if bench.attempts_left else "  ·  ".join(filter(None, self._next_steps()))
+
+    def _next_steps(self) -> list[str]:
+        status, chosen = self._bench.status, self._bench.controller
+        keys = _main_keys(self._bench.scene.axes)
+        automatic = not chosen.driven and status.controller == Path(chosen.name).name
+        drive = f"Drive with {keys}" if keys and not automatic else ""
         if status.run:
-            return "R ends the recording." if status.run == "recording" else ""
-        keys = [
-            each[0] for axis in bench.scene.axes for each in (axis.negative, axis.positive) if each
-        ]
-        drive = f"Drive with {' '.join(keys)}  ·  " if keys else ""
-        return f"{drive}Enter starts a trial  ·  F1 for help"
+            return [drive, f"R ends the {status.run}"]
+        if automatic:
+            take_over = keys and f"Take over with {keys}"
+            return [f"{chosen.title} still has the robot", take_over, "Backspace resets"]
+        return [drive, "Enter starts a trial", "F1 shows every key"]
 
     def _show_progress(self, share: float, activity: str) -> None:
         self.activity.setText(activity)
@@ -187,3 +204,9 @@ class Overlay:
         for camera in cameras or [None]:
             action = self._cameras.addAction(camera.name if camera else "Default view")
             action.triggered.connect(lambda _=False, to=camera: self._viewport.look_through(to))
+
+
+def _main_keys(axes: Sequence[Axis]) -> str:
+    """Enough to start with. The Teleop panel has the rest."""
+    keys = [each[0] for axis in axes for each in (axis.negative, axis.positive) if each]
+    return " ".join("WASD" if set("WASD") <= set(keys) else keys[:4])

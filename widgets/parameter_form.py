@@ -57,6 +57,8 @@ class Editor(QWidget):
             return
         if parameter.kind == "choice":
             self.field = Chooser(parameter.help, changed)
+            self.field.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToContents)
+            self.field.setMinimumWidth(self.field.sizeHint().width())
         elif parameter.kind in ("file", "polyline"):
             self.field = Chooser(parameter.help, lambda choice: self._choose_file(choice, changed))
         else:

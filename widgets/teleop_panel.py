@@ -12,7 +12,7 @@ from widgets.parts import Bar, Panel, button, clear, label, row, set_tone
 from widgets.workbench import Workbench
 
 _CROWDED = 3  # From this many axes, each gets one line and its first keys.
-_TITLE_WIDTH = 124
+_TITLE_WIDTH = 128
 _GLYPHS = {"Left": "←", "Right": "→", "Up": "↑", "Down": "↓"}
 _CONTROLS = {
     "leftx": "Left stick ↔",
@@ -39,6 +39,16 @@ def key_cap(key: str) -> QLabel:
     return cap
 
 
+def _no_cap() -> QLabel:
+    """Keeps a key's room, so that the bars line up."""
+    cap = key_cap("")
+    policy = cap.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    cap.setSizePolicy(policy)
+    cap.hide()
+    return cap
+
+
 def control_title(control: str) -> str:
     """`-lefty` is inverted, and `lefttrigger-righttrigger` is one control less another."""
     added, _, taken = (_CONTROLS.get(part, part.capitalize()) for part in control.partition("-"))
@@ -58,7 +68,7 @@ class TeleopPanel(Panel):
         self.caps: dict[str, QLabel] = {}
         self.mappings: dict[Axis, QPushButton] = {}
         self._axes = QVBoxLayout()
-        self._axes.setSpacing(4)
+        self.column.setContentsMargins(12, 4, 12, 4)
         self.gamepad = label(role="small", wrap=True)
         self.dead_zone, self._percent = Slider(), label(role="small")
         self.dead_zone.setMaximum(round(100 * MAX_DEAD_ZONE))
@@ -81,6 +91,8 @@ class TeleopPanel(Panel):
     def _declare(self) -> None:
         clear(self._axes)
         self.bars, self.caps, self.mappings = {}, {}, {}
+        self._crowded = len(self._bench.scene.axes) >= _CROWDED
+        self._axes.setSpacing(2 if self._crowded else 4)
         for axis in self._bench.scene.axes:
             self._add(axis)
         if not self._bench.scene.axes:
@@ -95,13 +107,14 @@ class TeleopPanel(Panel):
         negative, positive = (
             [self.caps[key] for key in keys] for keys in (axis.negative, axis.positive)
         )
-        if len(self._bench.scene.axes) < _CROWDED:
+        if not self._crowded:
             self._axes.addLayout(row(label(axis.label), None, self.mappings[axis]))
             self._axes.addLayout(row(*negative, bar, *positive, spacing=4))
         else:
             title = label(axis.label, "small", tip=axis.label)
             title.setFixedWidth(_TITLE_WIDTH)
-            self._axes.addLayout(row(title, *negative[:1], bar, *positive[:1], spacing=4))
+            less, more = (caps[0] if caps else _no_cap() for caps in (negative, positive))
+            self._axes.addLayout(row(title, less, bar, more, spacing=4))
             self._axes.addLayout(row(None, self.mappings[axis]))
 
     def _show_inputs(self) -> None:
@@ -113,6 +126,7 @@ class TeleopPanel(Panel):
             mapping.setText("Move it…" if inputs.learning == axis else control_title(control))
             mapping.setVisible(plugged)
         self.gamepad.setText(inputs.gamepad_name or "No gamepad. Plug one in at any time.")
+        self.gamepad.setVisible(plugged or not self._crowded)
         for widget in (self._zone_title, self.dead_zone, self._percent):
             widget.setVisible(plugged)
         self._percent.setText(f"{inputs.profile.dead_zone:.0%}")

@@ -117,7 +117,11 @@ def test_the_controller_makes_takes_and_an_ordinary_trial_is_never_mistaken_for_
     first = start_take(user)
     user.until(lambda: user.results and panel.count.text() == "1")
     run = studio.read_run(first)
-    assert (run.info.mode, run.outcome, read_notes(first).task) == ("trial", "completed", "Swing up")
+    assert (run.info.mode, run.outcome, read_notes(first).task) == (
+        "trial",
+        "completed",
+        "Swing up",
+    )
     user.press("b")
     user.until(lambda: len(user.results) == 2)
     second = user.results[1].file
