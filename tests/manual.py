@@ -25,7 +25,7 @@ from widgets.window import Window
 PROGRAM = r"(?:\./run|teleop-studio) (?=[a-z])"
 # The first pattern that a command matches gives the options that are added to it.
 SHORTER = {
-    "--controller excite": "--duration 3",
+    "--controller excite": "--duration 1.5",
     "^trial": "--attempts 1 --duration 0.2",
     "^sweep": "--attempts 1 --duration 0.1",
     "^tune": "--attempts 1 --duration 0.1 --draws 2",
