@@ -51,7 +51,8 @@ class Results(QTabWidget):
         self._held_out.setText(f"{report.held_out}.")
         self.errors.fill(("Error", "Fitted", "Prior"), report.errors(), 1)
         spacing = study.setup.window / OVERLAP
-        names = _force_names(study.data.model)
+        every = _force_names(study.data.model)
+        names = [every[dof] for dof in study.dynamics.rows]
         self.forces.show_forces(spacing, validation.measured, validation.predicted, names)
 
         self._distances.setText(report.methods_caption)

@@ -53,6 +53,21 @@ def _times(matrices: Array, vectors: Array) -> Array:
     return np.asarray(np.einsum("...ij,...j->...i", matrices, vectors))
 
 
+def _mimics(model: mujoco.MjModel) -> list[tuple[int, int, float]]:
+    """The follower's and the leader's degree of freedom, and the ratio, of each linear coupling."""
+    joined = (model.eq_type == int(mujoco.mjtEq.mjEQ_JOINT)) & model.eq_active0.astype(bool)
+    followers, dofs = model.eq_obj1id[joined].tolist(), model.jnt_dofadr.tolist()
+    couplings = zip(followers, model.eq_obj2id[joined], model.eq_data[joined], strict=True)
+    return [
+        (dofs[follower], dofs[leader], float(terms[1]))
+        for follower, leader, terms in couplings
+        if leader >= 0
+        and leader not in followers
+        and followers.count(follower) == 1
+        and not terms[2:5].any()
+    ]
+
+
 @dataclass(frozen=True)
 class Balance:
     """d/dt `stored` + `spent` = 0. `held` marks samples in which a constraint pushes."""
@@ -90,6 +105,10 @@ class Dynamics:
         for body in range(1, model.nbody):
             self._moves[:, body] = self._moves[:, model.body_parentid[body]]
             self._moves[model.dof_bodyid == body, body] = 1
+        self._mimics = _mimics(model)
+        followers = [follower for follower, _, _ in self._mimics]
+        self.rows = [dof for dof in range(model.nv) if dof not in followers]
+        """The degrees of freedom that have an equation: all but those that mimic another."""
         kinds = mujoco.mjtJoint
         skipped = {int(kinds.mjJNT_BALL): 0, int(kinds.mjJNT_FREE): 3}
         self._spins = [
@@ -108,7 +127,7 @@ class Dynamics:
             turning = _cross(twist).mT @ _momentum(twist)
             inertial[..., columns] = axes @ _momentum(_times(axes.mT, qacc))
             spent[..., columns] = axes @ (_momentum(_times(rates.mT, qvel) - gravity) - turning)
-        return Balance(inertial, inertial + spent, samples.held)
+        return Balance(self._folded(inertial), self._folded(inertial + spent), samples.held)
 
     def momentum(self, qpos: Array, qvel: Array, ctrl: Array) -> Balance:
         """M·v, which grows by the applied force, gravity, and the turning of the joints' axes."""
@@ -123,7 +142,7 @@ class Dynamics:
             momentum = _momentum(_times(axes.mT, qvel))
             stored[..., columns] = axes @ momentum
             spent[..., columns] = -(rates @ momentum + axes @ _momentum(gravity))
-        return Balance(stored, spent, samples.held)
+        return Balance(self._folded(stored), self._folded(spent), samples.held)
 
     def energy(self, qpos: Array, qvel: Array, ctrl: Array) -> Balance:
         """Kinetic and gravitational energy, which grow by the applied power. It has one row."""
@@ -144,6 +163,12 @@ class Dynamics:
     def dry_friction(self, qvel: Array) -> Array:
         """From -1 to 1."""
         return np.arctan(self.sharpness * qvel) * (2 / np.pi)
+
+    def _folded(self, forces: Array) -> Array:
+        """With each mimic's row added to its leader's, where the force between them cancels."""
+        for follower, leader, ratio in self._mimics:
+            forces[:, leader] += ratio * forces[:, follower]
+        return forces[:, self.rows] if self._mimics else forces
 
     def _weight(self) -> Array:
         return np.asarray(_CINERT.reshape(10, 6, 6)[..., 3:] @ self.model.opt.gravity)
@@ -195,7 +220,7 @@ class Dynamics:
             mujoco.mj_fwdActuation(model, data)
             mujoco.mj_mulM(model, data, product, vector)
             rows.append(join(views))
-            held[index] = data.nefc
+            held[index] = data.nefc - len(self._mimics)
         table, start, parts = np.frombuffer(bytearray().join(rows)).reshape(count, -1), 0, []
         for source in sources:
             parts.append(table[:, start : start + source.size].reshape(count, *source.shape))

@@ -47,3 +47,14 @@ def test_excite_keeps_clear_of_the_floor(tmp_path):
     run = studio.read_run(studio.run_trial(arm, "excite", duration=5).file)
     assert 0.02 < np.abs(run["state/position"]).max() < 0.1
     assert run["signals/tracking_error"].max() < 0.005
+
+
+def test_a_mimic_joint_is_fitted_with_its_leader(cli, arm):
+    twin = f"""<link name="twin">{BOB}</link><joint name="copy" type="continuous">
+        <parent link="base"/><child link="twin"/><mimic joint="swing" multiplier="-2"/></joint>"""
+    arm.write_text(arm.read_text().replace("</robot>", twin + "</robot>"))
+    run = studio.run_trial(arm, "excite", duration=2).file
+    # A wrong share of the twin's forces would be taken for mass in the bob.
+    found = cli("identify", run, "--body", "bob", "--json").json
+    assert found["theta"][3] == pytest.approx(-0.6, abs=0.01)
+    assert found["theta"][4] == pytest.approx(0.19, abs=0.01)
