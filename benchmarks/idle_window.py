@@ -1,5 +1,6 @@
 """The share of a core that the window takes on each scene while nobody touches it."""
 
+import math
 import sys
 import time
 
@@ -10,7 +11,7 @@ from benchmarks._driven_window import cpu_seconds, open_window, spin, switch
 from studio.runtime import registry
 from widgets.window import Window
 
-_SETTLE_SECONDS, _SECONDS = 4.0, 4.0
+_SETTLE_SECONDS, _SECONDS = 3.0, 4.0
 
 
 def measure(window: Window, seconds: float = _SECONDS) -> tuple[float, float, float]:
@@ -26,6 +27,12 @@ def measure(window: Window, seconds: float = _SECONDS) -> tuple[float, float, fl
     return ours / wall, loop / wall, frames / wall
 
 
+def report(what: str, window: Window, baseline: float) -> None:
+    ours, loop, rate = measure(window)
+    note = f"{rate:.1f} fps; the control process takes {loop:.1f}%"
+    compare(what, [ours], [baseline], "%", note)
+
+
 def main() -> None:
     window = open_window()
     redraw = QTimer(interval=16)
@@ -33,13 +40,16 @@ def main() -> None:
     redraw.start()
     baseline = measure(window, 2)[0]
     redraw.stop()
-    print("Against the window drawing every frame. Goal: under 5% where the robot is still.")
+    print("Against the window drawing every frame. Goal: under 5%.")
     for name in sys.argv[1:] or registry.names("scene"):
+        window.rest.after_seconds = math.inf
         switch(window, name)
         spin(_SETTLE_SECONDS)
-        ours, loop, rate = measure(window)
-        note = f"{rate:.1f} fps; the control process takes {loop:.0f}%"
-        compare(f"Untouched window on {name}", [ours], [baseline], "%", note)
+        report(f"Untouched window on {name}", window, baseline)
+        window.rest.after_seconds = 0  # In place of the two minutes' wait.
+        spin(_SETTLE_SECONDS)
+        report("  at rest", window, baseline)
+        window.rest.wake()
     window.close()
 
 

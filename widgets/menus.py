@@ -43,6 +43,10 @@ def add_menus(window: "Window") -> None:
     qualities = {"Automatic": ""} | {each.name.capitalize(): each.name for each in QUALITIES}
     quality = window.preferences.get("quality")
     _add_choice(view.addMenu("3-D &quality"), qualities, quality, window.set_quality)
+    rest = view.addAction("&Pause when left alone")
+    rest.setCheckable(True)
+    rest.setChecked(window.rest.wanted)
+    rest.triggered.connect(window.set_rest)
     view.addSeparator()
     view.addActions([dock.toggleViewAction() for dock in window.docks.values()])
     view.addSeparator()

@@ -176,6 +176,8 @@ class Overlay:
             return "Move the robot by hand. If the picture follows it, press Arm."
         if status.mode == Mode.DISCONNECTED:
             return "" if status.preparing or not self._has_started else "Reset tries again."
+        if status.mode == Mode.PAUSED and bench.resting:
+            return "Resting while you are away. Any key or the mouse resumes."
         if status.mode == Mode.PAUSED:
             return "Paused. Space resumes."
         return "" if bench.attempts_left else "  ·  ".join(filter(None, self._next_steps()))

@@ -21,6 +21,7 @@ from widgets.docks import DOCK_TITLES, Dock, arrange
 from widgets.icons import icon, recolour_icons
 from widgets.menus import add_menus
 from widgets.preferences import Preferences
+from widgets.rest import Rest
 from widgets.robot_choice import RobotChoice
 from widgets.robot_files import open_robot
 from widgets.serving import Serving
@@ -59,6 +60,7 @@ class Window(QMainWindow):
         self.toolbar.gallery_asked.connect(self.show_gallery)
         self.docks = {title.lower(): Dock(title) for title in DOCK_TITLES}
         self.tools, self.serving = Tools(self), Serving(bench)
+        self.rest = Rest(bench, wanted=preferences.get("rest") != "never")
         self.gallery: Gallery | None = None
         self.commands: dict[str, Callable[[], None]] = {
             "stop": bench.stop,
@@ -134,6 +136,10 @@ class Window(QMainWindow):
         self.display.viewport.set_quality(name)
         self.preferences.set(quality=name)
 
+    def set_rest(self, wanted: bool) -> None:
+        self.rest.wanted = wanted
+        self.preferences.set(rest="" if wanted else "never")
+
     def reset_layout(self) -> None:
         arrange(self, self.docks)
 
@@ -189,6 +195,7 @@ class Window(QMainWindow):
         self.bench.pump()
         self.serving.pump()
         self.background.pump()
+        self.rest.tend(watched=bool(self.serving.dashboard and self.serving.dashboard.pages))
         if recent := self.display.refresh():
             self.panels.refresh(recent)
         self._set_pace(calm=self._is_calm())
@@ -220,6 +227,7 @@ class Window(QMainWindow):
         self.toolbar.show_choices()
         self.panels, self._ready = Panels(self), True
         self.panels.inputs.keyboard.woken.connect(lambda: self._set_pace(calm=False))
+        self.panels.inputs.keyboard.woken.connect(self.rest.wake)
         if self._to_review:
             self.display.review(self._to_review)
         if self.preferences.problem:
