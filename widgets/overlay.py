@@ -46,7 +46,7 @@ class Overlay:
         self._reviewing = ""
         self._has_started = False
         self.source, self.state = label("SIMULATION", "badge"), label("", "badge")
-        self.clock, self.hint = label("", "strong"), label("", "hint")
+        self.clock, self.hint = label("0.0 s", "strong"), label("", "hint")
         self.captions = label(role="captions")
         self.captions.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.captions.hide()

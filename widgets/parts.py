@@ -121,6 +121,12 @@ class Chooser(QComboBox):
         self.setCurrentIndex(self.findData(current))
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
+    def hidePopup(self) -> None:
+        super().hidePopup()
+        # The list took the mouse, so the box was never told that it left, and would stay lit.
+        self.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+        self.update()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 

@@ -45,6 +45,14 @@ def test_the_busiest_scenes_fit(launch):
     assert shows_its_choice(panels.controller.form.editors["track"].field)
 
 
+def test_a_list_is_no_longer_lit_once_the_mouse_has_chosen_from_it(user):
+    chooser = user.window.toolbar.controller
+    user.click(chooser)
+    user.click(chooser.view(), y=0.75)
+    user.until(lambda: user.bench.controller.name != "optimal")
+    assert not chooser.underMouse()
+
+
 def test_a_narrow_window_keeps_stop(user):
     user.window.resize(1024, 700)
     user.pass_time(0.1)
