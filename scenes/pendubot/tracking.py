@@ -38,12 +38,12 @@ def schedule(
 
     `delay` is how late the robot is expected to answer, and None for a simulation board.
     """
-    from scipy.interpolate import CubicSpline  # SciPy is slow to import.
-
-    from studio.control.lqr import time_varying_lqr
+    from studio.control.lqr import time_varying_lqr  # SciPy is slow to import.
 
     time = np.arange(0, plan.time[-1] + 3 * TICK, TICK)
     if delay is None:
+        from scipy.interpolate import CubicSpline
+
         # With nothing to disturb it, errors of interpolation would be all that feedback sees.
         states = CubicSpline(plan.time, plan.state)(np.minimum(time, plan.time[-1]))
         _, torques = plan.sample(time + TICK / 2)

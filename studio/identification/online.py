@@ -14,9 +14,9 @@ from studio.identification.unknowns import Unknowns
 from studio.physics.noise import NoiseLevel
 
 _HOP = 0.01  # Seconds between updates.
-_WINDOWS = {"momentum": 0.12, "energy": 0.24}  # s
+_WINDOWS = {"momentum": 0.12, "energy": 0.16}  # s
 _SURPRISE = 7.0  # Standard deviations beyond which the body must have changed.
-_STRENGTH = 1.0
+_STRENGTH = 0.3  # Of the pull towards the prior.
 
 
 class OnlineEstimator:
