@@ -125,7 +125,7 @@ def _swing_up(time: Array, up: NDArray[np.bool_]) -> tuple[float, bool, str]:
     below = np.flatnonzero(~up[1:-1]) + 1
     arrival = float(time[below[-1] + 1 if len(below) else 1])
     if arrival < time[-1]:
-        return arrival, True, ""
+        return arrival, True, "It began above the line, so it is no swing-up." if up[0] else ""
     return arrival, False, f"The tip did not end above the {LINE_HEIGHT} m line."
 
 

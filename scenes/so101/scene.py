@@ -46,7 +46,7 @@ class So101(Scene):
     )
     plots = {"state/position": 1.6, "state/velocity": 2.0, "signals/tool": 0.25}
     cameras = (
-        Camera("Three-quarter", (0.14, -0.01, 0.085), 0.75, 42, -24),
+        Camera("Three-quarter", (0.16, 0, 0.095), 0.8, 58, -30),
         Camera("From behind", (0.17, 0, 0.06), 0.8, 0, -52),
         Camera("Front", (0.15, 0, 0.1), 0.7, 180, -18),
         Camera("Follow the gripper", (0, 0, 0), 0.45, 60, -22, follow="gripper"),

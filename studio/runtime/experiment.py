@@ -93,7 +93,8 @@ class Experiment:
             raise BadInput(f"{name} needs the simulator's truth. On hardware choose another.")
         if self.controller.needs_leader and not has_leader:
             raise BadInput(
-                f"{name} needs a leader arm. Choose its port under Hardware, or --leader."
+                f"The controller '{name}' needs a leader arm. "
+                "Choose its port under Hardware, or give --leader."
             )
 
     def prepare(self, progress: Progress) -> None:

@@ -37,6 +37,13 @@ def test_the_worked_example():
     assert REALAI_V2.score(as_run(VECTOR)).total == pytest.approx(0.494432343, abs=1e-9)
 
 
+def test_a_recording_that_begins_at_the_top_says_so():
+    upright = VECTOR.copy()
+    upright[:, 1:3] = np.pi, 0
+    assert "no swing-up" in REALAI_V1.score(as_run(upright)).note
+    assert not REALAI_V1.score(as_run(VECTOR)).note
+
+
 def test_a_log_cut_off_at_the_top_does_not_win():
     score = REALAI_V1.score(as_run(VECTOR[:-1]))
     assert (score.success, score.total, score.metrics["swingup_time"]) == (False, 0, math.inf)

@@ -6,6 +6,7 @@ import studio
 from recordings.run import Event
 from scenes.so101.arm import HIGH, LOW, NAMES
 from scenes.so101.scene import So101
+from studio.physics.simulator import Simulator
 from studio.runtime.resimulate import first_difference
 from tests.support import open_loop, shared_data, tick
 
@@ -46,6 +47,18 @@ def test_the_scripted_pick_succeeds_from_random_places(cli):
     assert np.ptp([run["signals/block"][0, 1] for run in runs]) > 0.05
     assert runs[0]["signals/block"][:, 2].max() > 0.05
     assert first_difference(runs[0], So101) is None
+
+
+def test_the_arm_does_not_hide_the_block_from_the_first_camera():
+    camera, scene = So101.cameras[0], So101()
+    turn, tilt = np.radians([camera.azimuth, camera.elevation])
+    ahead = np.array([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)])
+    eye, model = camera.look_at - camera.distance * ahead, Simulator(scene, 0).model
+    drawn, met = np.array([1, 1, 1, 0, 0, 0], np.uint8), np.zeros(1, np.int32)
+    for seed in range(100, 200):
+        data = Simulator(scene, seed, model).data
+        mujoco.mj_ray(model, data, eye, data.body("block").xpos - eye, drawn, 1, -1, met)
+        assert model.geom_bodyid[met[0]] == model.body("block").id, seed
 
 
 def test_the_pick_goes_where_it_is_told():

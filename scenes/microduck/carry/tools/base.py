@@ -42,7 +42,7 @@ class ToolScene(CarryScene):
     duration = 32.0
     plots = {"signals/payload_tilt": 0.05, "signals/forward_speed": 0.3, "signals/pad_force": 10.0}
     cameras = (
-        Camera("Three-quarter", (0, 0, 0), 0.74, 140, -20, follow="neck"),
+        Camera("Three-quarter", (0, 0, 0), 0.72, 140, -18, follow="trunk"),
         *CarryScene.cameras[1:3],
         Camera("The tool", (0, 0, 0), 0.36, 130, -25, follow="payload"),
     )
@@ -116,7 +116,7 @@ class ToolScene(CarryScene):
         if not recent.rows or "signals/payload_tilt" not in recent:
             return ()
         pitch = np.degrees(recent["signals/payload_tilt"][-1, 0])
-        tilt = [f"Tool pitch {pitch:+.1f}°"] if np.isfinite(pitch) else []
+        tilt = [f"Tool pitch {pitch:+z.1f}°"] if np.isfinite(pitch) else []
         mode = recent["signals/head_mode"][-1, 0] if "signals/head_mode" in recent else np.nan
         if np.isfinite(mode):
             tilt.insert(0, ("Raw policy", "Steadicam", "Residual policy")[int(mode) % len(HEADS)])
