@@ -82,6 +82,7 @@ class LeaderboardTool(Panel):
         self._bench.settings_changed.connect(self._follow_rules)
         self._bench.status_changed.connect(self._enable)
         self._bench.theme_changed.connect(self._fill)
+        self._enable()
 
     @property
     def selected(self) -> Row | None:
@@ -146,6 +147,9 @@ class LeaderboardTool(Panel):
         table.setRowCount(len(self.shown))
         table.setColumnCount(len(headings))
         table.setHorizontalHeaderLabels(headings)
+        for column in range(_FIRST_NUMBER, len(headings)):
+            if heading := table.horizontalHeaderItem(column):
+                heading.setTextAlignment(RIGHT)
         table.horizontalHeader().setSectionResizeMode(_CHANGES, QHeaderView.ResizeMode.Interactive)
         table.setColumnWidth(_CHANGES, _CHANGES_WIDTH)
         for line, entry in enumerate(self.shown):

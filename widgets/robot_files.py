@@ -1,6 +1,7 @@
 """Opening a robot file in the window, and asking for what a xacro file still needs."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QLabel
 
 from recordings.errors import BadInput
-from studio.contracts.spec import make_spec
+from studio.contracts.spec import TrialSpec, is_controller_file, make_spec
 
 if TYPE_CHECKING:
     from widgets.window import Window
+    from widgets.workbench import Workbench
 
 
 def open_robot(window: "Window", path: Path, arguments: str = "") -> None:
@@ -20,11 +22,13 @@ def open_robot(window: "Window", path: Path, arguments: str = "") -> None:
     from studio.physics.importing.xacro_file import XacroFailed
 
     bench, overlay = window.bench, window.display.overlay
+    spec = _spec_for(bench, path, arguments)
+    arguments, packages = (spec.settings.get(key, "") for key in ("arguments", "packages"))
 
     def convert() -> RobotModel | BadInput:
         forget_imports()
         try:
-            return import_robot(path, arguments)
+            return import_robot(path, arguments, packages)
         except XacroFailed as error:
             return error
 
@@ -35,12 +39,22 @@ def open_robot(window: "Window", path: Path, arguments: str = "") -> None:
         elif bench.busy:
             bench.failed.emit("A run is in progress. End it before opening a robot.")
         else:
-            bench.open(make_spec(path, settings={"arguments": arguments}))
+            bench.open(spec)
             if found.warning:
                 overlay.tell(textwrap.shorten(found.warning, 600, placeholder=" …"))
 
     overlay.tell(f"Opening {path.name}…", tone="")
     window.background.run(convert, show)
+
+
+def _spec_for(bench: "Workbench", path: Path, arguments: str) -> TrialSpec:
+    """The file that is open already, perhaps edited, keeps its controller, rules and settings."""
+    fresh, now = make_spec(path, settings={"arguments": arguments}), bench.spec
+    if fresh.scene != now.scene:
+        return fresh
+    # A slider's joint may have been renamed, but a user's controller is the same.
+    kept = dict(now.settings if is_controller_file(now.controller) else bench.scene.settings)
+    return replace(now, settings=kept | ({"arguments": arguments} if arguments else {}))
 
 
 def _ask_for_arguments(window: "Window", path: Path, tried: str, problem: str) -> None:

@@ -28,7 +28,7 @@ _DURATION, _LATE = "duration", 1.02
 @dataclass(frozen=True)
 class Row:
     """Attributes:
-    rank: Among the rows measured the same way. None where the conditions are not the board's.
+    rank: Among the rows measured the same way. None without a score, or off the board's terms.
     files: The attempts, oldest first; none for a published entry.
     changes: The settings that are not the defaults.
     """
@@ -134,10 +134,10 @@ def _row(
     group: Sequence[tuple[Path, RunInfo, Score]],
     changes: dict[str, Any],
 ) -> tuple[Row, bool]:
-    """And whether it was run under the board's conditions."""
+    """And whether it was scored, under the board's conditions."""
     files, (info, *_), scores = zip(*group, strict=True)
     fixed = {_DURATION, *scene.parameters()} - {*rules.own_settings, *rules.free_settings}
-    comparable = fixed.isdisjoint(changes)
+    comparable = fixed.isdisjoint(changes) and any(each.total is not None for each in scores)
     name = info.controller + (f" ({info.controller_hash[:6]})" if info.controller_hash else "")
     best = max(zip(scores, files, strict=True), key=lambda pair: pair[0].total or 0.0)[1]
     return Row(

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QInputDialog
 
+import studio
 from scenes.drawing_arm.figures import strokes_of
 from studio.contracts.spec import TrialSpec
-from tests.robots import LAB_ARM
+from tests.robots import LAB_ARM, write_pendulum
+from tests.support import write_controller
+
+KNOB = "knob = studio.Parameter(1.0)"
 
 
 def test_opening_a_xacro_asks_for_its_arguments_and_gives_sliders(user, tmp_path):
@@ -43,3 +47,20 @@ def test_a_mouse_sketch_becomes_the_figure(launch):
     assert stroke[[0, -1]] == pytest.approx(np.array([[-0.05, 0.05], [0.05, 0.05]]), abs=1e-3)
     user.until(lambda: abs((user.live("signals/pen", 1) or 0) + 0.05) < 1e-3)
     assert not user.message
+
+
+def test_an_edited_robot_opened_again_keeps_its_controller_and_settings(launch, tmp_path):
+    arm, mine = write_pendulum(tmp_path), write_controller(tmp_path, "return [0]", KNOB)
+    user = launch(TrialSpec(str(arm), str(mine), {"knob": 2.0, "tool": "bob"}, "tracking"))
+    user.until(lambda: "knob" in user.bench.parameters)
+    before = user.bench.spec
+    write_pendulum(tmp_path, joint='<limit lower="-1" upper="2"/>')
+    user.window.open_file(arm)
+    user.until(lambda: user.bench.scene.robot.joints[0].range == (-1, 2))
+    user.until(lambda: user.bench.spec == before)
+
+    studio.run_trial(arm, duration=0.02)  # Too short for these rules to score.
+    board = user.window.tools.open("Leaderboard")
+    assert not board.export.isEnabled()
+    user.until(lambda: board.shown)
+    assert board.shown[0].rank is None
