@@ -31,6 +31,7 @@ SHORTER = {
     "^tune": "--attempts 1 --duration 0.1 --draws 2",
     "^analyse bicycle falls": "--set bicycles=2 --set seconds=1",
     "^identify .*LOGS": "--no-refine",
+    "^identify .*fitted/arm": "--body wrist",
     "^export .*lerobot": "--size 64x48",
     "^train microduck ": "--set budget=16 --set environments=2 --set horizon=8",
     "^gui .*(--dashboard|--no-window)": "--web-port 0",

@@ -9,7 +9,9 @@ import typer
 
 from recordings.errors import unknown
 from studio.cli.options import parse_assignments
+from studio.contracts.spec import make_spec
 from studio.runtime import registry
+from studio.runtime.experiment import Experiment
 from tests.manual import Reader, commands
 from tests.robots import lab_arm_urdf
 from tests.studio.test_cluster import farm  # noqa: F401
@@ -18,6 +20,8 @@ from tests.support import ROOT, shared_data
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Even at their smallest these take seconds, and the tests of their scenes run each study.
 CHECKED_ONLY = re.compile(r"^analyse (pendubot|microduck)|^train (pendubot|microduck-)")
+# The window is opened for commands with more to them than a scene's name.
+BUILT_ONLY = re.compile(r"gui [a-z-]+$")
 TEMPLATE = re.compile(r"\b(SCENE|ROBOT|NAME|V)\b|…")
 # Shipped policies, in place of those that the trainings above would leave.
 TRAINED = {
@@ -79,6 +83,8 @@ def test_the_commands_that_a_page_shows_work(cli, request, page):
                 continue  # It is only being named.
             if TEMPLATE.search(line):
                 parsed(name, [re.sub(r"^[A-Z]+$", "1", each) for each in arguments if each != "…"])
+            elif BUILT_ONLY.match(line):
+                Experiment.build(make_spec(*arguments))
             elif CHECKED_ONLY.search(line):
                 check(name, parsed(name, list(arguments)))
             else:
