@@ -25,6 +25,7 @@ _STOP_WORDS = {
     "confirmed": "Stopped, and every motor has confirmed it.",
     "unconfirmed": "",
 }
+_OPEN_ENDED_SECONDS = 3600  # A trial this long is ended by its scene, not by the clock.
 _STANDING = "Stopped. The robot only keeps its balance, until you clear the stop."
 
 
@@ -114,8 +115,9 @@ class Overlay:
     def show_time(self, seconds: float) -> None:
         bench = self._bench
         text = f"{seconds if self._reviewing else bench.clock(seconds):.1f}"
-        if bench.status.run == "trial" and not self._reviewing:
-            text += f" / {bench.duration or bench.scene.duration:g}"
+        end = bench.duration or bench.scene.duration
+        if bench.status.run == "trial" and not self._reviewing and end < _OPEN_ENDED_SECONDS:
+            text += f" / {end:g}"
         self.clock.setText(f"{text} s")
 
     def show_captions(self, lines: Sequence[str]) -> None:
@@ -184,9 +186,12 @@ class Overlay:
 
     def _next_steps(self) -> list[str]:
         status, chosen = self._bench.status, self._bench.controller
-        keys = _main_keys(self._bench.scene.axes)
+        scene = self._bench.scene
+        keys = _main_keys(scene.axes)
         automatic = not chosen.driven and status.controller == Path(chosen.name).name
         drive = f"Drive with {keys}" if keys and not automatic else ""
+        if (holder := scene.controllers.get(status.controller)) and holder.needs_leader:
+            drive = "Move the leader arm"
         if status.run:
             return [drive, f"R ends the {status.run}"]
         if automatic:

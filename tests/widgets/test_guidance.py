@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from studio.contracts.spec import TrialSpec
-from studio.runtime.messages import Mode
+from studio.runtime.messages import Mode, Status
 from studio.words import quantity
 from tests.widgets.test_trials import texts
 from widgets.status_bar import StatusBar
@@ -31,6 +31,16 @@ def test_the_hint_the_clock_and_the_score_follow_a_trial(launch):
     assert texts(user.window.panels.help)[1:7] == [
         "DRIVING PANDA", "GAMEPAD", "Forward", "S", "↓", "/",
     ]  # fmt: skip
+
+
+def test_an_open_ended_trial_shows_no_end_and_a_leader_needs_no_keys(launch):
+    user = launch(TrialSpec("so101", duration=3600))
+    overlay = user.window.display.overlay
+    user.bench.status = Status(Mode.RECORDING, "leader", "trial")
+    user.bench.status_changed.emit()
+    overlay.show_time(2.0)
+    assert overlay.clock.text() == "2.0 s"
+    assert overlay.hint.text() == "Move the leader arm  ·  R ends the trial"
 
 
 def test_clearing_a_stop_takes_away_the_advice_to_clear_it(user):
