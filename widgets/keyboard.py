@@ -28,7 +28,7 @@ _TOUCHES = {
     QEvent.Type.Wheel,
     QEvent.Type.MouseMove,
 }
-_WATCHED = {*_TOUCHES, *_FOCUS_LOST, QEvent.Type.FocusIn}
+_WATCHED = {*_TOUCHES, *_FOCUS_LOST, QEvent.Type.FocusIn, QEvent.Type.ShortcutOverride}
 # On a busy X11, Qt can pass an auto-repeat off as a release followed by a press.
 _GRACE_MS = 20
 _CHORD = (
@@ -52,6 +52,7 @@ class Keyboard(QObject):
         self.touched_at = 0.0
         self._held: dict[int, str] = {}
         self._letting_go: set[int] = set()
+        self._went_to_popup: tuple[int, int] | None = None
         self._grace = QTimer(self, interval=_GRACE_MS, singleShot=True)
         self._grace.timeout.connect(self._let_go)
         self._application = QApplication.instance()
@@ -78,6 +79,11 @@ class Keyboard(QObject):
         if kind in _TOUCHES:
             self.touched_at = time.monotonic()
             self.woken.emit()
+        if kind == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            # A drop-down takes its Enter here, and has closed by the time of the key press.
+            if QApplication.activePopupWidget():
+                self._went_to_popup = event.key(), event.timestamp()
+            return False
         if kind in (_PRESS, _RELEASE) and isinstance(event, QKeyEvent):
             return self._pressed(event) if kind == _PRESS else self._released(event)
         if kind in _FOCUS_LOST or (kind == QEvent.Type.FocusIn and _keys_are_taken()):
@@ -90,6 +96,8 @@ class Keyboard(QObject):
         if command == "stop":
             self.commanded.emit(command)
             return not _keys_are_taken()  # A menu or dialog also closes, as usual.
+        if self._went_to_popup == (event.key(), event.timestamp()):
+            return not _keys_are_taken()
         if _keys_are_taken() or self._in_another_window() or event.modifiers() & _CHORD:
             return False
         if not event.isAutoRepeat():
