@@ -15,6 +15,7 @@ from recordings.errors import BadInput, StudioError
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 60.0
+_HDF5_SIGNATURE = b"\x89HDF"
 
 
 class Inspector:
@@ -60,7 +61,7 @@ class Inspector:
 
     def require_sound(self, path: Path) -> None:
         """Call this before opening a file in a process that must live on. Logs need no check."""
-        if path.suffix.lower() != ".csv":
+        if path.suffix.lower() != ".csv" or _has_hdf5_signature(path):
             self.read(_open_if_hdf5, path)
 
     def close(self) -> None:
@@ -84,6 +85,12 @@ def require_all_sound(paths: Iterable[Path]) -> None:
             inspector.require_sound(path)
 
 
+def _has_hdf5_signature(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
+    return False
+
+
 def _start() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         python_command("recordings.inspector"),
@@ -98,7 +105,10 @@ def _open_if_hdf5(path: Path) -> None:
     from recordings.runfile import read_run
 
     with contextlib.suppress(BadInput):  # The caller will meet the same error, safely.
-        read_run(path)
+        run = read_run(path)
+        for channel in run.channels:  # Columns are read only on demand, and may be damaged too.
+            with contextlib.suppress(BadInput):
+                run.read(channel)
 
 
 def serve() -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from recordings.errors import Fault
+from recordings.inspector import require_all_sound
 from recordings.run import Array, Run
 from recordings.runfile import read_run
 from studio.contracts.controller import Progress
@@ -73,7 +74,9 @@ class McPilco:
             "untried": False,
             "succeeded": False,
         }
-        self._runs = [read_run(folder / RUNS_FOLDER / name) for name in self._saved["runs"]]
+        files = [folder / RUNS_FOLDER / name for name in self._saved["runs"]]
+        require_all_sound(files)
+        self._runs = [read_run(file) for file in files]
 
     def learn(self, budget: float, progress: Progress) -> None:
         """Until another trial would take the robot's time over `budget` seconds."""

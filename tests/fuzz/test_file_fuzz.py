@@ -86,13 +86,19 @@ def test_a_calibration_that_has_lost_an_end_is_refused_and_not_left_without_limi
         load_calibration("arm", "feetech")
 
 
-@pytest.mark.parametrize("command", ["score", "replay", "identify"])
-def test_a_run_file_that_crashes_hdf5_is_a_message_on_the_command_line(cli, tmp_path, command):
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("score", "a.csv"), ("replay", "a.h5"), ("identify", "a.h5"), ("export", "a.h5")],
+)
+def test_a_run_file_that_crashes_hdf5_is_a_message_on_the_command_line(
+    cli, tmp_path, command, name
+):
     content, chance = bytearray((FIXTURES / "format-1.h5").read_bytes()), random.Random(170)
     for _ in range(chance.choice([1, 5, 30])):
         content[chance.randrange(len(content))] = chance.randrange(256)
-    (tmp_path / "a.h5").write_bytes(content)
-    done = cli(command, tmp_path / "a.h5")
+    (tmp_path / name).write_bytes(content)
+    options = ["--format", "npz", "--out", tmp_path / "a.npz"] if command == "export" else []
+    done = cli(command, tmp_path / name, *options)
     assert done.status == 2 and "damaged" in done.err
 
 
