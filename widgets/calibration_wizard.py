@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QScrollArea, QVBoxLayout, QWidget
 
 from recordings.errors import StudioError
 from recordings.run import TIME, Array, Run, RunInfo
 from studio.contracts.robot import Joint
-from studio.hardware.calibration import Sweep
+from studio.hardware.calibration import Calibration, Sweep
 from studio.hardware.lerobot import read_lerobot, write_lerobot
 from studio.physics.model import compile_model
 from studio.rendering.stage import Stage
@@ -56,11 +56,12 @@ class CalibrationWizard(QDialog):
             label(wrap=True),
             label(wrap=True),
         )
-        self.travel, self.hand = Bar(), Slider()
+        self.travel, self.hand, self.travelled = Bar(), Slider(), label(role="small")
         self.hand.setRange(-100, 100)
         self.hand.valueChanged.connect(self._move_by_hand)
-        self._hand_title = label("Move the virtual robot by hand", "small")
+        self._hand_title = label("Your hand on the virtual robot: drag right first", "small")
         self.next = button("Next", "", self._advance, role="primary")
+        self.back = button("Back", "Do the step before again", self._go_back)
         self.skip = button(
             "Only adjust", "Keep the present calibration, and check it", self._review
         )
@@ -76,6 +77,7 @@ class CalibrationWizard(QDialog):
             self.heading,
             self.text,
             self.travel,
+            self.travelled,
             self._checks,
             self._hand_title,
             self.hand,
@@ -83,6 +85,7 @@ class CalibrationWizard(QDialog):
         ):
             side.addWidget(widget)
         side.setSpacing(10)
+        side.setStretchFactor(self._checks, 1)
         side.addStretch()
         body = row(self.view, side, spacing=16)
         body.setStretch(0, 5)
@@ -90,7 +93,9 @@ class CalibrationWizard(QDialog):
         cancel = button("Cancel", "", self.reject)
         layout = QVBoxLayout(self)
         layout.addLayout(body, 1)
-        layout.addLayout(row(self._import, self._export, self.skip, None, cancel, self.next))
+        layout.addLayout(
+            row(self._import, self._export, self.skip, None, cancel, self.back, self.next)
+        )
         self.resize(860, 470)
         self.finished.connect(self._tidy_up)
         bench.failed.connect(self.problem.setText)
@@ -116,22 +121,26 @@ class CalibrationWizard(QDialog):
         grid = QGridLayout(checks)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setColumnStretch(0, 1)
-        grid.setVerticalSpacing(2)
+        grid.setVerticalSpacing(4)
 
         def add(line: int, joint: Joint) -> None:
             grid.addWidget(label(joint.name), line, 0)
             grid.addWidget(self._angles[line], line, 1, RIGHT)
             tweaks = (
-                button("−1°", "Move its zero", lambda: self.nudge(joint, -_NUDGE), role="flat"),
-                button("+1°", "Move its zero", lambda: self.nudge(joint, _NUDGE), role="flat"),
-                button("", "Reverse its direction", lambda: self.flip(joint), "swap", "flat"),
+                button("−1°", "Move its zero", lambda: self.nudge(joint, -_NUDGE)),
+                button("+1°", "Move its zero", lambda: self.nudge(joint, _NUDGE)),
+                button("", "Reverse its direction", lambda: self.flip(joint), "swap"),
             )
             for column, tweak in enumerate(tweaks, start=2):
                 grid.addWidget(tweak, line, column)
 
         for line, joint in enumerate(self._joints):
             add(line, joint)
-        return checks
+        grid.setRowStretch(len(self._joints), 1)
+        scrolling = QScrollArea(widgetResizable=True)
+        scrolling.setFrameShape(QScrollArea.Shape.NoFrame)
+        scrolling.setWidget(checks)
+        return scrolling
 
     def _go_to(self, step: int) -> None:
         self.step, self._sweep, count = step, None, len(self._joints)
@@ -155,7 +164,9 @@ class CalibrationWizard(QDialog):
         self.text.setText(text)
         self.next.setText("Save" if reviewing else "Next")
         self.travel.setVisible(sweeping)
+        self.travelled.setVisible(sweeping)
         self._checks.setVisible(reviewing)
+        self.back.setVisible(step != _ZERO_STEP)
         self.skip.setVisible(step == _ZERO_STEP)
         in_ticks = self._connection.span == math.tau
         self._import.setVisible(in_ticks and step == _ZERO_STEP)
@@ -173,8 +184,7 @@ class CalibrationWizard(QDialog):
             self._zeroed_at = self._robot_time()
             self._go_to(0)
         elif self.step == len(self._joints):
-            self._bench.session.send(m.Calibrate(self.calibration))
-            self.accept()
+            self._save(self.calibration)
         elif self._sweep:
             try:
                 self.calibration[self._sweep.joint.name] = self._sweep.result()
@@ -182,6 +192,18 @@ class CalibrationWizard(QDialog):
                 self.problem.setText(str(error))
             else:
                 self._go_to(self.step + 1)
+
+    def _save(self, calibration: Calibration) -> None:
+        self._bench.went_live.emit()  # Takes away a refusal to arm, which this answers.
+        self._bench.session.send(m.Calibrate(calibration))
+        self.accept()
+
+    def _go_back(self) -> None:
+        if self.step == 0 or self._zeros is None:
+            self._zeros, self.calibration = None, dict(self._connection.calibration)
+            self._go_to(_ZERO_STEP)
+        else:
+            self._go_to(self.step - 1)
 
     def _review(self) -> None:
         self._go_to(len(self._joints))
@@ -218,6 +240,10 @@ class CalibrationWizard(QDialog):
         self._sweep.add(float(readings[self.step]))
         low, high = joint.range or (0.0, self._sweep.needed)
         self.travel.set_level(self._sweep.travel / (high - low))
+        moved = f"Moved through {math.degrees(self._sweep.travel):.0f}°"
+        self.travelled.setText(
+            f"{moved} of about {math.degrees(high - low):.0f}°" if joint.range else moved
+        )
 
     def _move_by_hand(self, percent: int) -> None:
         joint = self._joints[self.step]
@@ -234,8 +260,7 @@ class CalibrationWizard(QDialog):
         path, _ = QFileDialog.getOpenFileName(self, "LeRobot calibration", "", "JSON (*.json)")
         try:
             if path:
-                self._bench.session.send(m.Calibrate(read_lerobot(Path(path), self._joints)))
-                self.accept()
+                self._save(read_lerobot(Path(path), self._joints))
         except StudioError as error:
             self.problem.setText(str(error))
 

@@ -4,11 +4,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLabel, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QGridLayout,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QWidget,
+)
 
+from studio.contracts.rig import Rig
 from studio.hardware.link import BusReport, leader_of
 from studio.runtime import messages as m
 from studio.words import number
+from widgets.mishaps import mishaps
 from widgets.parts import RIGHT, Panel, button, clear, give_back_keys, label, row, tooltip
 from widgets.port_chooser import PortChooser
 from widgets.robot_choice import SIMULATION, VIRTUAL, RobotChoice
@@ -19,6 +29,11 @@ _HEADINGS = ("JOINT", "ID", "V", "°C", "LOST")
 _NOT_CONNECTED = (
     "Choose a port, or Virtual hardware, in the Robot menu. Nothing moves until you arm it."
 )
+_FAULTS_TIP = (
+    "Starts a new virtual robot with these faults, such as:\n"
+    "uncalibrated=true\nlatency=0.016\ndrop=0.02 corrupt=0.02\n"
+    "silence=3 after=5 (an ID, and seconds from arming)\noverheat=3\nunplug=5"
+)
 
 
 class HardwarePanel(Panel):
@@ -26,6 +41,7 @@ class HardwarePanel(Panel):
         super().__init__()
         self._bench, self._robots = bench, robots
         self._scanned: BusReport | None = None
+        self._rig: Rig | None = None
         self._cells: list[list[QLabel]] = []
         self.summary, self.advice = label(role="muted", wrap=True), label(wrap=True)
         self._table = QGridLayout()
@@ -39,22 +55,27 @@ class HardwarePanel(Panel):
             button(word.capitalize(), f"Mark this run a {word}", partial(self._mark, word))
             for word in ("success", "failure")
         ]
-        self.reconnect = button("Connect again", "", lambda: robots.choose(robots.chosen), "reload")
+        self.reconnect = button("Connect again", "", robots.reconnect, "reload")
+        self.mishaps = QMenu(self)
+        self.mishaps.aboutToShow.connect(self._list_mishaps)
+        self.sabotage = button("Cause a fault…", "Now, also in the middle of a run", None, "bolt")
+        self.sabotage.setMenu(self.mishaps)
         self.task = TaskBar()
         self.scan = PortChooser("Find out what is on a port", {}, self._scan)
         self.scan.setPlaceholderText("Choose a port")
         self.leader = PortChooser("A limp arm that you move by hand", {"": "None"}, self._lead)
         self.rig = button("", "A TOML file with your own wiring", self._choose_rig)
         self.name = self._field("The name that this robot's calibration is saved under")
-        self.faults = self._field("For virtual hardware, such as: drop=0.02 silence=3")
-        self.faults.setPlaceholderText("none")
+        self.faults = self._field(_FAULTS_TIP)
+        self.faults.setPlaceholderText("e.g. uncalibrated=true")
 
+        # Buttons first: text that comes and goes must not slide Release under the pointer.
+        self.column.addLayout(row(self.release, self.calibrate, self.reconnect))
+        self.column.addWidget(self.sabotage)
+        self.column.addLayout(row(*self.verdicts))
+        self.column.addWidget(self.advice)
         self.column.addWidget(self.summary)
         self.column.addLayout(self._table)
-        self.column.addWidget(self.advice)
-        self.column.addLayout(row(*self.verdicts))
-        self.column.addLayout(row(self.release, self.calibrate))
-        self.column.addWidget(self.reconnect)
         self.column.addWidget(self.task)
         self._options = QGridLayout()
         self._options.setColumnStretch(1, 1)
@@ -107,6 +128,20 @@ class HardwarePanel(Panel):
             self._robots.choose(self._robots.chosen)
         self._show()
 
+    def _list_mishaps(self) -> None:
+        for old in self.mishaps.findChildren(QMenu):
+            old.deleteLater()
+        self.mishaps.clear()
+        if not (self._rig and (virtual := self._robots.virtual)):
+            return
+        for title, faults in mishaps(self._rig).items():
+            if isinstance(faults, str):
+                self.mishaps.addAction(title, partial(virtual.inflict, faults))
+            else:
+                devices = self.mishaps.addMenu(title)
+                for name, its_faults in faults.items():
+                    devices.addAction(name, partial(virtual.inflict, its_faults))
+
     def _lead(self, port: str) -> None:
         self._bench.leader = leader_of(self._bench.scene.name, port) if port else None
         self._bench.reset()
@@ -135,10 +170,14 @@ class HardwarePanel(Panel):
         bench, robots, status = self._bench, self._robots, self._bench.status
         news = bench.news if status.hardware else None
         connected = news is not None and status.mode != m.Mode.DISCONNECTED
+        self._rig = news.connection.rig if news else self._rig if robots.virtual else None
+        self.sabotage.setVisible(bool(robots.virtual and self._rig))
         report = news.report if news else self._scanned
         self._show_devices(report)
         lines = [f"{report.port}: {report.summary}." if report else _NOT_CONNECTED]
         lines += [f"Calibration: {news.connection.source}."] if news else []
+        if news and not connected:
+            lines = [f"Not connected. This was last seen on {news.report.port}:"]
         self.summary.setText("\n".join(lines))
         warnings = [
             f"{each.joint or each.id}: {each.error}."
@@ -162,6 +201,8 @@ class HardwarePanel(Panel):
         self.rig.setText(
             f"Drop {Path(rig_file).name[:14]}".replace("&", "&&") if rig_file else "Choose…"
         )
+        if not (robots.faults or self.faults.isModified()):
+            self.faults.clear()  # They were refused.
         self.name.setPlaceholderText(Path(rig_file).stem or bench.scene.robot.name)
         self.leader.show_choice(bench.leader.port if bench.leader else "")
         leads = any(each.needs_leader for each in bench.scene.controllers.values())

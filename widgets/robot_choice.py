@@ -1,6 +1,6 @@
 """Which robot the window is attached to: the simulation, virtual hardware, or a port."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
@@ -11,6 +11,7 @@ from studio.hardware.calibration import forget_calibration
 from studio.hardware.link import Link
 from studio.hardware.virtual import VirtualRobot
 from studio.runtime import registry
+from studio.runtime.messages import Mode
 from widgets.background import Background
 from widgets.workbench import Workbench
 
@@ -30,8 +31,10 @@ class RobotChoice(QObject):
         self._bench, self._background = bench, background
         self._emulators: list[VirtualRobot] = []
         self._requests = 0
+        self._lost = False
         bench.scene_changed.connect(self._forget)
         bench.status_changed.connect(self._retire_emulators)
+        bench.status_changed.connect(self._follow_cable)
         bench.closing.connect(self._close)
 
     @staticmethod
@@ -53,6 +56,27 @@ class RobotChoice(QObject):
             self._connect(None if choice == SIMULATION else replace(self.options, port=choice))
         self.changed.emit()
 
+    def reconnect(self) -> None:
+        """A virtual robot is the same one as before, with its pose and its calibration."""
+        self._find_virtual(lambda found: self._bench.reset() if found else self.choose(self.chosen))
+
+    def _follow_cable(self) -> None:
+        """So that Reset, too, finds a virtual robot that was unplugged."""
+        was_lost, self._lost = self._lost, self._bench.status.mode == Mode.DISCONNECTED
+        if self._lost and not was_lost:
+            self._find_virtual(lambda found: None)
+
+    def _find_virtual(self, then: Callable[[bool], None]) -> None:
+        bench, virtual = self._bench, self.virtual
+
+        def found(port: str) -> None:
+            if virtual is self.virtual:
+                if port and bench.link:
+                    bench.link = replace(bench.link, port=port)
+                then(bool(port))
+
+        self._background.run(virtual.find_port, found) if virtual else then(False)
+
     def _connect(self, link: Link | None) -> None:
         self._bench.link = link
         self._bench.reset()
@@ -72,7 +96,7 @@ class RobotChoice(QObject):
             if request != self._requests:
                 return
             if isinstance(started, Fault):
-                bench.failed.emit(str(started))
+                bench.failed.emit(str(started).replace("--fault ", ""))
                 self.chosen, self.faults = SIMULATION, ()
             else:
                 self.virtual = started

@@ -32,6 +32,9 @@ def emulate(
         bool, typer.Option("--lock-step", help="Keep the host's pace, for repeatable runs.")
     ] = False,
     until_input_ends: Annotated[bool, typer.Option("--until-input-ends", hidden=True)] = False,
+    socket: Annotated[
+        bool, typer.Option("--socket", help="Serve on a loopback socket, as on Windows.")
+    ] = False,
 ) -> None:
     """Serve a scene's robot as real devices on a port. The first line printed is the port."""
     from backends.emulators.emulator import Emulator
@@ -46,7 +49,9 @@ def emulate(
     built = Experiment.build(spec).scene
     wiring = rig_for(built.robot, Link("", str(rig or ""), baud))
     chosen = Faults.from_settings(parse_assignments(faults, "--fault"))
-    emulator = Emulator(built, wiring, chosen, spec.seed, lock_step)
+    emulator = Emulator(
+        built, wiring, chosen, spec.seed, lock_step, socket or sys.platform == "win32"
+    )
     print(emulator.port, flush=True)
     if until_input_ends:
         threading.Thread(target=_follow_input, args=(emulator,), daemon=True).start()
@@ -55,18 +60,26 @@ def emulate(
     gc.freeze()  # A collection that went through the imports would look like a dead bus.
     set_realtime_priority(not lock_step, above_loops=True)
     try:
-        emulator.serve()
+        emulator.serve(replug=until_input_ends)
     except KeyboardInterrupt:
         return
 
 
 def _follow_input(emulator: "Emulator") -> None:
-    """Each line, `JOINT ANGLE`, moves a limp joint; `JOINT` alone lets go."""
+    """A line `JOINT ANGLE` moves a limp joint, and `JOINT` alone lets go.
+
+    `KEY=VALUE...` changes faults, and `?` asks for the port.
+    """
     with open(0, encoding="utf-8", closefd=False) as lines:
         for line in lines:
             try:
-                joint, *angle = line.split()
-                emulator.move_by_hand(joint, float(angle[0]) if angle else None)
+                first, *rest = words = line.split()
+                if first == "?":
+                    print(emulator.port, flush=True)
+                elif "=" in first:
+                    emulator.inflict(parse_assignments(words, "--fault"))
+                else:
+                    emulator.move_by_hand(first, float(rest[0]) if rest else None)
             except (StudioError, ValueError) as error:
                 print(error, file=sys.stderr)
     emulator.finished = True

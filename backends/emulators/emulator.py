@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from backends.emulators.bus import EmulatedBus
 from backends.emulators.cubemars import EmulatedCubeMars
@@ -46,9 +46,8 @@ class Emulator:
         self.tap: Callable[[float, bytes], None] = lambda moment, content: None
         """Sees every byte that the host sends."""
         self.finished = False
-        self._lock_step = lock_step
-        self._endpoint: Endpoint = Loopback() if use_socket else Terminal()
-        self.port = LOCK_STEP * lock_step + self._endpoint.name
+        self._lock_step, self._use_socket = lock_step, use_socket
+        self._open_port()
 
     def move_by_hand(self, joint: str, angle: float | None) -> None:
         """As a person would a limp joint; None lets go."""
@@ -57,16 +56,34 @@ class Emulator:
             raise unknown("joint", joint, names)
         self.bus.world.drives[names.index(joint)].hand = angle
 
-    def serve(self) -> None:
-        """Until `finished` is set, or the cable is pulled."""
+    def inflict(self, faults: Mapping[str, object]) -> None:
+        """Change faults while it serves. They take effect at once."""
+        Faults.from_settings(faults)
+        self.bus.faults.configure({**faults, "after": 0})
+
+    def serve(self, replug: bool = False) -> None:
+        """Until `finished` is set, or the cable is pulled.
+
+        With `replug`, the same robot comes back on another `port`, as a USB adapter may.
+        """
         try:
-            self._serve_in_lock_step() if self._lock_step else self._serve_in_real_time()
+            while True:
+                self._serve_in_lock_step() if self._lock_step else self._serve_in_real_time()
+                if self.finished or not replug:
+                    return
+                self.bus.faults.unplug, pulled = -1.0, self._endpoint
+                self._open_port()  # First, so that whoever notices the loss finds the new name.
+                pulled.close()
         finally:
             self._endpoint.close()
 
+    def _open_port(self) -> None:
+        self._endpoint: Endpoint = Loopback() if self._use_socket else Terminal()
+        self.port = LOCK_STEP * self._lock_step + self._endpoint.name
+
     def _serve_in_real_time(self) -> None:
         bus, endpoint = self.bus, self._endpoint
-        started, outbox = time.perf_counter(), deque[tuple[float, bytes]]()
+        started, outbox = time.perf_counter() - bus.world.time, deque[tuple[float, bytes]]()
         while not (self.finished or bus.unplugged):
             wait = outbox[0][0] - (time.perf_counter() - started) if outbox else _IDLE_SECONDS
             content = endpoint.receive(min(max(wait, 0.0), _IDLE_SECONDS))

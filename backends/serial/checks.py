@@ -79,7 +79,13 @@ def require_fit_to_start(devices: Devices, now: float) -> None:
 def watch(devices: Devices, now: float) -> None:
     """Raise `Fault` unless it is safe to go on driving."""
     rig, imu = devices.rig, devices.imu
-    if silent := [str(motor) for motor in devices.motors if motor.is_silent(now)]:
+    silent = [str(motor) for motor in devices.motors if motor.is_silent(now)]
+    if len(silent) == len(devices.motors) > 1:
+        raise Fault(
+            f"No reply from any of the {len(silent)} motors. Check their power and the cable "
+            "to the first, and that this computer is not overloaded."
+        )
+    if silent:
         raise Fault(f"No reply from {', '.join(silent)}. Check the cable and the power.")
     if imu and imu.error:
         raise Fault(

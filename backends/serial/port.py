@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import socket
 import struct
 import sys
 import time
@@ -45,6 +46,10 @@ class Port:
         # Spares an FTDI adapter's 16 ms wait, on the systems and ports that allow it.
         with contextlib.suppress(AttributeError, NotImplementedError, ValueError, OSError):
             self._serial.set_low_latency_mode(True)
+        # Over TCP, a request would wait 40 ms behind a command that gets no reply.
+        with contextlib.suppress(AttributeError, OSError):
+            connection = self._serial._socket  # type: ignore[attr-defined]
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def clock(self) -> float:
         return time.perf_counter()

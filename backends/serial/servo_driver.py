@@ -65,9 +65,11 @@ class ServoDriver(Driver):
     ) -> dict[int, tuple[int, bytes]]:
         """Each servo's error byte and data."""
         replies: dict[int, tuple[int, bytes]] = {}
-        fruitless = 0
+        fruitless, everyone = 0, ids
         while ids and fruitless < 2:
-            fresh = self._exchange(self.codec.sync_read(ids, address, count), ids, count)
+            # What was only late for the request before is still this reading, and is taken.
+            late = [device for device in everyone if device not in replies]
+            fresh = self._exchange(self.codec.sync_read(ids, address, count), ids, count, late)
             replies |= fresh
             fruitless += not fresh
             # Each servo waits for the one before it, so one that is silent takes the rest along.
@@ -123,7 +125,7 @@ class ServoDriver(Driver):
         return list(wanted)
 
     def _exchange(
-        self, request: bytes, ids: Collection[int], count: int
+        self, request: bytes, ids: Collection[int], count: int, late: Collection[int] = ()
     ) -> dict[int, tuple[int, bytes]]:
         port, codec = self.port, self.codec
         port.drain()  # A reply that came too late must not pass for a fresh one.
@@ -131,10 +133,10 @@ class ServoDriver(Driver):
         deadline, parser = port.clock() + self.timeout, codec.Parser()
         replies: dict[int, tuple[int, bytes]] = {}
         wanted = len(ids) * (codec.REPLY_OVERHEAD + count)
-        while len(replies) < len(ids) and (content := port.read(wanted, deadline)):
+        while replies.keys() & ids != set(ids) and (content := port.read(wanted, deadline)):
             for packet in parser.feed(content):
                 reply = codec.as_reply(packet)
-                if reply and packet.id in ids and len(reply[1]) == count:
+                if reply and (packet.id in ids or packet.id in late) and len(reply[1]) == count:
                     replies[packet.id] = reply
             if len(content) < wanted or port.clock() > deadline + self.timeout:
                 break

@@ -7,6 +7,8 @@ from backends.serial.devices import Devices
 from backends.serial.port import PortLost
 from studio.contracts.robot import BRAKE_SECONDS
 
+_SECOND_CHANCES = 3  # Few, since a servo sags a little each time that it is held afresh.
+
 
 class Stopper:
     """One stop, which begins when this is made. Call `go_on` at each tick."""
@@ -18,6 +20,8 @@ class Stopper:
         """Its last step was sent, which switches torque motors off."""
         self._devices, self._driver = devices, devices.driver
         self._held: Mapping[int, float] = {}
+        self._doubtful: list[int] = []
+        self._chances = _SECOND_CHANCES
         self._attempt(self._begin)
 
     def go_on(self) -> None:
@@ -25,6 +29,13 @@ class Stopper:
             self._attempt(self._brake)
         elif self._devices.has_fallen and not self._fallen:
             self._attempt(self._begin)  # It was left standing, and must not strain on the floor.
+        elif self._chances and self._doubtful_are_back():
+            self._chances -= 1
+            self._attempt(self._finish if self._driver.brakes else self._begin)
+
+    def _doubtful_are_back(self) -> bool:
+        motors = [each for each in self._devices.motors if each.wire.id in self._doubtful]
+        return bool(motors) and not any(motor.missed_in_a_row for motor in motors)
 
     def _begin(self) -> None:
         devices, driver = self._devices, self._driver
@@ -45,6 +56,7 @@ class Stopper:
         doubtful = self._driver.finish_stop(self._held)
         self.finished = True
         doubtful += [m.wire.id for _, m in self._devices.driven if m.wire.id not in self._held]
+        self._doubtful = doubtful
         self._conclude(f"{self._devices.named(doubtful)} did not answer" if doubtful else "")
 
     def _attempt(self, step: Callable[[], None]) -> None:

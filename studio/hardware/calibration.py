@@ -102,7 +102,7 @@ class Sweep:
         if not self.direction or self.travel < self.needed:
             raise BadInput(
                 f"{self.joint.name} moved only {self.travel:.2f} rad, and needs {self.needed:.2f}. "
-                "Move it to both of its ends."
+                + ("Move it to both of its ends." if self.joint.range else "Turn it further.")
             )
         if self.joint.range is None:
             return replace(

@@ -26,11 +26,28 @@ class VirtualRobot:
             raise Fault(process.communicate()[1].strip().removeprefix("Error: "))
 
     def move_by_hand(self, joint: str, angle: float | None) -> None:
-        assert self._process.stdin
-        with contextlib.suppress(OSError, ValueError):  # It has ended, or been closed.
-            print(joint, "" if angle is None else angle, file=self._process.stdin, flush=True)
+        self._say(f"{joint} {'' if angle is None else angle}")
+
+    def inflict(self, faults: str) -> None:
+        """At once; such as `silence=3 drop=0.05`."""
+        self._say(faults)
+
+    def find_port(self) -> str:
+        """It has another after its cable was pulled, and none once it has ended."""
+        assert self._process.stdout
+        self._say("?")
+        with contextlib.suppress(OSError, ValueError):
+            self.port = self._process.stdout.readline().strip()
+            return self.port
+        return ""
 
     def close(self) -> None:
         self._process.kill()
         with contextlib.suppress(OSError):
             self._process.communicate()
+
+    def _say(self, line: str) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):  # It has ended, or been closed.
+            self._process.stdin.write(line + "\n")
+            self._process.stdin.flush()

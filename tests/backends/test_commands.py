@@ -2,6 +2,7 @@ import contextlib
 import errno
 import os
 import signal
+import socket
 import subprocess
 
 import numpy as np
@@ -72,6 +73,13 @@ def test_a_socket_url_serves_as_a_port(cli):
     with emulated("so101", lock_step=False, use_socket=True) as bench:
         assert bench.port.startswith("socket://127.0.0.1:")
         assert "STS3215" in cli("scan", bench.port, "--bus", "feetech", "--last-id", 6).out
+
+
+def test_a_socket_sends_small_packets_without_waiting_for_more():
+    with emulated("so101", lock_step=False, use_socket=True) as bench:
+        bench.connect("joint", arm=False)
+        connection = bench.backend._port._serial._socket
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_each_problem_with_a_port_has_its_own_message(cli, tmp_path, monkeypatch):

@@ -252,6 +252,17 @@ def test_a_failing_device_is_named_once_and_the_servos_hold(tmp_path, fault, mes
         assert not loop.balancing and (0, 0, 800) in gains(bench)
 
 
+def test_replies_that_come_late_are_not_blamed_on_the_imu(tmp_path):
+    with emulated("microduck") as bench:
+        loop = standing(bench)
+        bench.emulator.inflict({"latency": 0.007})
+        run = record(loop, tmp_path / "a.journal", 40)
+        assert run.outcome == "completed", run.message
+        bench.emulator.inflict({"drop": 1})
+        run = record(loop, tmp_path / "b.journal", 40)
+        assert "No reply from any of the 15 motors" in run.message
+
+
 @pytest.mark.full
 def test_it_walks_through_lost_and_corrupt_replies(tmp_path):
     with emulated("microduck", drop=0.01, corrupt=0.01) as bench:

@@ -154,6 +154,22 @@ def test_a_silent_torque_motor_brakes_the_other_in_time(tmp_path):
         assert braked - (bench.emulator.bus.armed_at + 0.3) < 0.25
 
 
+@pytest.mark.parametrize(("scene", "controller"), [("so101", "joint"), ("pendubot", "manual")])
+def test_a_stop_is_confirmed_once_a_silent_motor_answers_again(scene, controller):
+    with emulated(scene, silence=3, after=0.1) as bench:
+        loop = bench.connect(controller)
+        for _ in range(1000):
+            if bench.backend.report().stop != "unconfirmed":
+                loop.tick()
+        tick(loop, 5)
+        assert "(ID 3) did not answer" in bench.backend.report().stop_problem
+        bench.emulator.inflict({"silence": -1})
+        tick(loop, 5)
+        report = bench.backend.report()
+        assert (report.stop, report.stop_problem, loop.stopped) == ("confirmed", "", True)
+        assert bench.torque_is_on == (scene == "so101")
+
+
 def test_a_pulled_cable_saves_the_run_and_says_that_the_stop_is_unconfirmed(tmp_path):
     with emulated("so101", unplug=0.5) as bench:
         loop = bench.connect("joint")

@@ -87,6 +87,46 @@ def test_a_pulled_cable_is_explained_and_connecting_again_needs_no_restart(user)
     user.until_mode(Mode.LIMP)
 
 
+def cause(user, *titles):
+    menu = user.window.panels.hardware.mishaps
+    menu.aboutToShow.emit()
+    for title in titles:
+        action = next(each for each in menu.actions() if each.text() == title)
+        menu = action.menu()
+    action.trigger()
+
+
+def test_faults_are_caused_in_mid_run_and_the_same_robot_is_plugged_in_again(user):
+    window, panel = user.window, user.window.panels.hardware
+    choose(user, "virtual")
+    user.until_mode(Mode.LIMP)
+    virtual = window.robots.virtual
+    virtual.move_by_hand("shoulder_pan", 0.5)
+    user.until(lambda: (user.live("state/position") or 0) > 0.49)
+    user.click(window.toolbar.arm)
+    user.until_mode(Mode.LIVE)
+    places = panel.release.pos(), panel.sabotage.pos()
+    user.press("r")
+    user.until_mode(Mode.RECORDING)
+    assert places == (panel.release.pos(), panel.sabotage.pos())
+    cause(user, "Overheat", "wrist_roll")
+    user.until(lambda: user.results and panel.advice.isVisible())
+    assert "wrist_roll (ID 5) reports overheating" in user.results[0].message
+    cause(user, "Mend everything")
+    user.until(lambda: not panel.advice.isVisible())
+
+    cause(user, "Pull the cable")
+    user.until(lambda: "Not connected" in panel.summary.text())
+    user.click(panel.reconnect)
+    user.until_mode(Mode.STOPPED)
+    user.until(lambda: (user.live("state/position") or 0) > 0.45 and user.bench.news.report.powered)
+    assert window.robots.virtual is virtual
+
+    user.type_into(panel.faults, "drop")
+    user.until(lambda: "drop=VALUE" in user.message)
+    assert "--fault" not in user.message and not panel.faults.text()
+
+
 def test_a_missing_port_is_explained_and_a_scan_lists_the_devices(user, tmp_path):
     user.window.robots.choose(str(tmp_path / "absent"))
     user.until(lambda: "There is no port" in user.message)
@@ -109,14 +149,21 @@ def test_the_wizard_calibrates_a_virtual_pendubot(launch):
         if step == 0:
             user.click(wizard.next)
             assert "shoulder moved only" in wizard.problem.text()
+            assert "ends" not in wizard.problem.text()  # It has none.
+            user.click(wizard.back)
+            assert "zero" in wizard.heading.text()
+            user.click(wizard.next)
+            user.until(lambda: wizard._sweep)
         wizard.hand.setValue(90)
         user.until(lambda: wizard.travel.level > 2.5)
         wizard.hand.setValue(0)
         user.pass_time(1.5)
         user.click(wizard.next)
     user.until(lambda: wizard.next.text() == "Save")
+    user.bench.failed.emit("It is not calibrated.")
     user.click(wizard.next)
     user.until(lambda: user.bench.news.connection.source.startswith("saved"))
+    assert not user.message
     saved = load_calibration("virtual-pendubot", "cubemars")
     assert [each.direction for each in saved.values()] == [1, -1]
     user.until(lambda: abs(user.live("state/position") or 1) < 0.1)
