@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit, QPushButton, QSpinBox
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSpinBox
 
 from studio.teleop.bindings import COLLECTING
 from widgets.collector import Collector
@@ -64,9 +64,12 @@ class CollectPanel(Panel):
             self.buttons[shortcut.command] = made
         self.webcams = WebcamList(webcams)
 
-        form = QFormLayout(horizontalSpacing=10, verticalSpacing=6)
-        form.addRow(label("Task"), self.task)
-        form.addRow(label("Driver"), self.driver)
+        form = QGridLayout()
+        form.setHorizontalSpacing(10)
+        form.setColumnStretch(1, 1)
+        for line, (title, field) in enumerate((("Task", self.task), ("Driver", self.driver))):
+            form.addWidget(label(title), line, 0)
+            form.addWidget(field, line, 1)
         self.column.addLayout(form)
         tally = row(self.count, label("of", "muted"), self.target, None, self.state, spacing=8)
         tally.setAlignment(self.state, self.state.alignment())
@@ -113,8 +116,12 @@ class CollectPanel(Panel):
         possible = {"take": not takes.open, "undo": bool(takes.discarded)}
         possible |= dict.fromkeys(("keep", "moment"), bool(takes.open))
         for name, made in self.buttons.items():
-            made.setEnabled(possible.get(name, bool(latest)))
-        if latest and latest.mark:
+            made.setEnabled(possible.get(name, bool(latest or self._collector.watched)))
+        if mark := self._collector.watched_mark:
+            self.hint.setText(f"The run being replayed is marked {mark}.")
+        elif self._collector.watched:
+            self.hint.setText("Discard and Success now act on the run being replayed.")
+        elif latest and latest.mark:
             self.hint.setText(
                 f"{'This' if takes.open else 'The last'} take is marked {latest.mark}."
             )

@@ -34,20 +34,23 @@ class Collector(QObject):
     def __init__(self, bench: Workbench, background: Background) -> None:
         super().__init__(bench)
         self._bench, self._background = bench, background
-        self.takes = takes = Takes(self)
+        self.takes = Takes(self)
         self.by_controller = False
         """Whether a take is a trial of the chosen controller, and not a recording."""
         self.other_run_since = False
         """Whether a run that was no take has come after the last take."""
+        self.watched: Path | None = None
+        """The run being replayed, which Discard and Success then act on."""
+        self.watched_mark = ""
         self._earlier: set[Path] = set()
         self._resetting = self._starting = False
         self._trial: Path | None = None
         actions: dict[str, Callable[[], None]] = {
             "take": self._start,
-            "keep": takes.keep,
-            "redo": lambda: self._on_last_take(takes.redo),
-            "discard": lambda: self._on_last_take(takes.discard),
-            "undo": takes.undo,
+            "keep": self._keep,
+            "redo": self._redo,
+            "discard": self._discard,
+            "undo": self._undo,
             "success": self._mark_success,
             "moment": lambda: self.mark("moment"),
         }
@@ -55,6 +58,7 @@ class Collector(QObject):
         bench.status_changed.connect(self._reporting(self._follow_status, files=False))
         bench.run_saved.connect(self._on_saved)
         bench.failed.connect(self._give_up)
+        bench.went_live.connect(lambda: self.watch(None))
         bench.closing.connect(self._reporting(self._settle_all, files=False))
 
     @property
@@ -68,6 +72,11 @@ class Collector(QObject):
     def recording(self) -> bool:
         """Whether the control process has confirmed the open take."""
         return self.takes.open is not None and not self._starting
+
+    def watch(self, file: Path | None) -> None:
+        if file != self.watched:
+            self.watched, self.watched_mark = file, ""
+            self.changed.emit()
 
     def set_task(self, task: str) -> None:
         self.takes.task, self._earlier = task, set()
@@ -118,6 +127,43 @@ class Collector(QObject):
     def _draw_seed(self) -> None:
         self._bench.set_seed(secrets.randbelow(_SEEDS))
 
+    @property
+    def _trial_is_coming(self) -> bool:
+        return bool(self._trial and self._starting)
+
+    def _keep(self) -> None:
+        if self._trial_is_coming:  # Nothing has been recorded yet.
+            self._bench.cancel()
+        else:
+            self.takes.keep()
+
+    def _discard(self) -> None:
+        if self._trial_is_coming:
+            self._bench.cancel()
+        elif self.watched:
+            self.takes.discard_run(self._in_folder(self.watched))
+            self.other_run_since = True  # A second press must not reach the last take.
+            self._bench.went_live.emit()
+        else:
+            self._on_last_take(self.takes.discard)
+
+    def _redo(self) -> None:
+        if self.watched:
+            self._discard()
+            self._start()
+        elif not self._trial_is_coming:
+            self._on_last_take(self.takes.redo)
+
+    def _undo(self) -> None:
+        self.other_run_since &= not self.takes.discarded
+        self.takes.undo()
+
+    def _in_folder(self, file: Path) -> Path:
+        own = self._bench.session.folder / file.name
+        if file.suffix != RUN_SUFFIX or own.resolve() != file.resolve():
+            raise BadInput(f"{file.name} is not in the runs folder, so it is left as it is.")
+        return own
+
     def _on_last_take(self, action: Callable[[], None]) -> None:
         """Whoever has just watched a trial means that, and not a take from before it."""
         if self.other_run_since and self.takes.kept and not (self.takes.open or self.takes.waiting):
@@ -131,7 +177,10 @@ class Collector(QObject):
             self.takes.start()
 
     def _mark_success(self) -> None:
-        if self._bench.status.run and not (self.takes.open or self._resetting):
+        if self.watched:
+            self.watched_mark = self.takes.mark_run(self._in_folder(self.watched))
+            self.files_changed.emit(self.watched)
+        elif self._bench.status.run and not (self.takes.open or self._resetting):
             self.mark("success")  # An ordinary recording or trial.
         else:
             self._on_last_take(self.takes.mark_success)

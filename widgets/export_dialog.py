@@ -13,17 +13,22 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QFormLayout,
+    QLayout,
     QLineEdit,
+    QSizePolicy,
     QSpinBox,
     QVBoxLayout,
+    QWidget,
 )
 
 from recordings.errors import StudioError
 from recordings.exporters import FORMATS, AlreadyThere, check_target
 from recordings.exporters.episode import Entrant
+from recordings.library import Entry, read_entry
 from studio.contracts.controller import Progress
 from studio.runtime.export import MAX_FPS, NO_CAMERA, Choices, camera_names, export_runs
 from studio.words import count
+from widgets.library_table import result_of
 from widgets.parts import Chooser, button, label, row
 from widgets.task_bar import TaskBar
 
@@ -32,6 +37,7 @@ if TYPE_CHECKING:
 
 _SIZES = ("84x84", "128x128", "224x224", "320x240", "640x480", "960x720", "1280x720", "1920x1080")
 _CLEAN_UP_SECONDS = 1.0
+_DATASETS = ("lerobot", "robomimic")
 
 
 class ExportDialog(QDialog):
@@ -41,6 +47,7 @@ class ExportDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._files, self._preferences = list(files), window.preferences
         self._scene, self._inspector = window.bench.spec.scene, window.display.inspector
+        self._entries: list[Entry] = []
         self._working = threading.Lock()
         self.format = Chooser("What to write", self._follow_format)
         last = kind or self._preferences.get("export_format")
@@ -65,7 +72,7 @@ class ExportDialog(QDialog):
         self.name = QLineEdit(placeholderText="The controller's name")
         self.username = QLineEdit(self._preferences.get("export_username") or "")
         self.description = QLineEdit(placeholderText="One line, without commas")
-        self.task_bar = TaskBar()
+        self.doubts, self.task_bar = label(role="muted", wrap=True), TaskBar()
         self.replace_button = button("Replace", "Overwrite it", lambda: self._export(True))
         self.replace_button.hide()
         self.out.textChanged.connect(self.replace_button.hide)
@@ -76,13 +83,19 @@ class ExportDialog(QDialog):
         self._form = form = QFormLayout()
         form.setHorizontalSpacing(14)
         form.setVerticalSpacing(8)
-        form.addRow("Format", self.format)
-        form.addRow("Save as", row(self.out, browse))
-        form.addRow("Name", self.name)
-        form.addRow("Username", self.username)
-        form.addRow("Description", self.description)
-        form.addRow("Frame rate", self.fps)
-        form.addRow("Picture size", self.picture_size)
+        fields: dict[str, QWidget | QLayout] = {
+            "Format": self.format,
+            "Save as": row(self.out, browse),
+            "Name": self.name,
+            "Username": self.username,
+            "Description": self.description,
+            "Frame rate": self.fps,
+            "Picture size": self.picture_size,
+        }
+        for text, field in fields.items():
+            title = label(text)  # Qt would put it at the top of a tall field.
+            title.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+            form.addRow(title, field)
         form.addRow("Cameras", self._cameras)
         column = QVBoxLayout(self)
         column.setContentsMargins(18, 14, 18, 14)
@@ -90,6 +103,7 @@ class ExportDialog(QDialog):
         column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetFixedSize)
         column.addWidget(label(f"Export {count(len(files), 'run')}", "title"))
         column.addLayout(form)
+        column.addWidget(self.doubts)
         column.addWidget(self.task_bar)
         close = button("Close", "Close this; an export under way is cancelled", self.close)
         column.addLayout(row(None, close, self.replace_button, self.export_button))
@@ -109,6 +123,11 @@ class ExportDialog(QDialog):
 
     def _find_cameras(self, progress: Progress) -> list[str]:
         self._inspector.require_sound(self._files[0])
+        entries = []
+        for done, file in enumerate(self._files):
+            progress(done / len(self._files), "Reading the runs")
+            entries.append(read_entry(file, self._inspector))
+        self._entries = entries
         return camera_names(self._files[0], self._scene)
 
     def _offer_cameras(self, names: list[str]) -> None:
@@ -126,6 +145,8 @@ class ExportDialog(QDialog):
         self._form.setRowVisible(self._cameras, kind.size is not None)
         for text in (self.name, self.username, self.description):
             self._form.setRowVisible(text, kind.submission)
+        self.doubts.setText(_doubts(self._entries) if name in _DATASETS else "")
+        self.doubts.setVisible(bool(self.doubts.text()))
         out = self.out.text()
         for other in FORMATS.values():
             out = out.removesuffix(other.suffix)
@@ -175,3 +196,13 @@ class ExportDialog(QDialog):
                 export_runs(self._files, choices, progress)
 
         self.task_bar.start(work, lambda _: self.task_bar.tell(f"Exported to {choices.out}"))
+
+
+def _doubts(entries: Sequence[Entry]) -> str:
+    """What would go into a dataset unnoticed."""
+    failed = sum(result_of(entry) != "success" for entry in entries)
+    nameless = sum(not entry.notes.task for entry in entries)
+    lines = [f"Includes {count(failed, 'run')} without success."] if failed else []
+    if nameless:
+        lines.append(f"The scene's name stands in for the task of {count(nameless, 'run')}.")
+    return " ".join(lines)

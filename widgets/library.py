@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from widgets.window import Window
 
 _FILTERS = ("Scene", "Controller", "Backend", "Outcome")
-_WIDTHS = (150, 90, 90, 90, 90, 64, 72, 190, 110)
+_WIDTHS = (150, 90, 90, 90, 90, 64, 104, 190, 110)
 _SELECT = QItemSelectionModel.SelectionFlag
 
 

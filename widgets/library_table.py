@@ -36,6 +36,11 @@ def _date(created: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(created))
 
 
+def _kept_length(entry: Entry) -> float | None:
+    trim = entry.notes.trim
+    return trim[1] - trim[0] if trim else entry.length
+
+
 COLUMNS: dict[str, Callable[[Entry], Any]] = {
     "Date": lambda entry: entry.created,
     "Scene": lambda entry: entry.scene,
@@ -43,7 +48,7 @@ COLUMNS: dict[str, Callable[[Entry], Any]] = {
     "Backend": lambda entry: entry.backend,
     "Outcome": result_of,
     "Score": lambda entry: entry.score,
-    "Length": lambda entry: entry.length,
+    "Length": _kept_length,
     "Task": lambda entry: entry.notes.task if entry.scene else entry.name,
     "Tags": lambda entry: ", ".join(entry.notes.tags),
     "Note": lambda entry: entry.problem.rpartition(f"{entry.name} ")[2] or entry.notes.note,
@@ -96,6 +101,8 @@ class LibraryTable(QAbstractTableModel):
         entry, title = self.shown[index.row()], _TITLES[index.column()]
         if role == _ROLE.DisplayRole:
             value = COLUMNS[title](entry)
+            if title == "Length" and entry.notes.trim and entry.length:
+                return f"{value:.1f} of {entry.length:.1f} s"
             return "" if value is None else " ".join(_NUMBERS.get(title, str)(value)[:300].split())
         if role == _ROLE.TextAlignmentRole:
             return _alignment(title)

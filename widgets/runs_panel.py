@@ -73,6 +73,13 @@ class RunsPanel(Panel):
             known, self._stale, self._scanning = set(self._items) - self._stale, set(), True
             self._background.run(lambda: self._read_new(known), lambda f: self._show(*f))
 
+    def select(self, path: Path) -> None:
+        """Show which run is being replayed, however it was opened."""
+        self.list.clearSelection()
+        if item := self._items.get(path.absolute()):
+            item.setSelected(True)
+            self.list.scrollToItem(item)
+
     def show_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder))
 
@@ -81,12 +88,15 @@ class RunsPanel(Panel):
             _colour(item)
 
     def _show(self, listed: set[Path], found: dict[Path, Entry]) -> None:
+        selected = self.current if self.list.selectedItems() else None
         for path in [path for path in self._items if path not in listed or path in found]:
             self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self._items.pop(path)))
         for path, entry in found.items():
             self._items[path] = _item(path, entry)
             newer = sum(other.name > path.name for other in self._items)
             self.list.insertTopLevelItem(newer, self._items[path])
+        if selected and selected in found:
+            self._items[selected].setSelected(True)
         self.list.setVisible(bool(self._items))
         self._empty.setVisible(not self._items)
         self.listed.emit(bool(self._items))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from recordings.folder import discard, restore
-from recordings.notes import edit_notes
+from recordings.notes import edit_notes, read_notes
 
 
 class Recorder(Protocol):
@@ -70,6 +70,19 @@ class Takes:
         if self.kept:
             self._transfer(self.kept, self.discarded)
 
+    def discard_run(self, file: Path) -> None:
+        """Any saved run of the folder, which `undo` then brings back like a take."""
+        take = self._kept_as(file) or Take(file, read_notes(file).task, saved=True)
+        self._transfer([take], self.discarded)
+        self.kept[:] = [each for each in self.kept if each is not take]
+
+    def mark_run(self, file: Path) -> str:
+        """As `mark_success`, for any saved run. Returns its new mark."""
+        take = self._kept_as(file) or Take(file, "")
+        take.mark = _other_mark(read_notes(file).mark or take.mark)
+        edit_notes(file, mark=take.mark)
+        return take.mark
+
     def redo(self) -> None:
         if not self.waiting:
             self.discard()
@@ -84,7 +97,7 @@ class Takes:
         """Pressed again, it says failure."""
         take = self.open or (self.kept[-1] if self.kept else None)
         if take:
-            take.mark = "failure" if take.mark == "success" else "success"
+            take.mark = _other_mark(take.mark)
             if take is self.open:
                 self._recorder.mark(take.mark)
             else:
@@ -118,6 +131,9 @@ class Takes:
         for takes in (self.kept, self.discarded):
             takes[:] = [t for t in takes if not t.saved or (t.trashed_as or t.file).exists()]
 
+    def _kept_as(self, file: Path) -> Take | None:
+        return next((take for take in self.kept if take.file == file), None)
+
     def _end(self) -> bool:
         recording = self.open is not None
         if recording:
@@ -130,6 +146,10 @@ class Takes:
         take.wanted = target is self.kept
         _settle(take)
         target.append(take)
+
+
+def _other_mark(mark: str) -> str:
+    return "failure" if mark == "success" else "success"
 
 
 def _settle(take: Take) -> None:

@@ -111,8 +111,11 @@ def test_the_controller_makes_takes_and_an_ordinary_trial_is_never_mistaken_for_
     panel = user.window.panels.collect
     user.window.docks["collect"].raise_()
     user.type_into(panel.task, "Swing up")
-    panel.driver.setCurrentIndex(1)
-    panel.driver.activated.emit(1)
+    user.click(panel.driver)
+    user.until(panel.driver.view().isVisible)
+    user.press("Down", "Return")
+    user.until(lambda: panel.driver.currentData() == "controller")
+    assert user.bench.seed == 0, "the Enter that chose it must not also start a trial"
 
     first = start_take(user)
     user.until(lambda: user.results and panel.count.text() == "1")
@@ -135,6 +138,6 @@ def test_the_controller_makes_takes_and_an_ordinary_trial_is_never_mistaken_for_
     assert panel.count.text() == "1" and not panel.buttons["discard"].isEnabled()
 
     user.window.commands["take"]()
-    user.bench.cancel()  # While its trial is being prepared.
+    user.window.commands["keep"]()  # While its trial is being prepared.
     user.until(lambda: panel.state.text() == "READY" and not user.bench.session.open_journals)
     user.until(lambda: panel.count.text() == str(len(names(runs)) - 1))

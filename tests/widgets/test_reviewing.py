@@ -1,4 +1,6 @@
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,11 +9,12 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLabel
 
 import studio
-from recordings.notes import edit_notes, read_notes
+from recordings.library import Entry
+from recordings.notes import Notes, edit_notes, read_notes
 from tests.demos import arm_runs, as_hardware
 from tests.support import FIXTURES
 from widgets.export_dialog import ExportDialog
-from widgets.library_table import COLUMNS
+from widgets.library_table import COLUMNS, LibraryTable
 
 
 def pixels(viewport):
@@ -146,7 +149,10 @@ def test_exporting_asks_before_replacing_and_can_be_cancelled(launch, tmp_path):
         dialog.format.activated.emit(dialog.format.currentIndex())
 
     dialog.out.setText(str(out.with_suffix("")))
+    choose("lerobot")
+    assert dialog.doubts.text() == "The scene's name stands in for the task of 1 run."
     choose("mp4")
+    assert not dialog.doubts.isVisible()
     dialog.export_button.click()
     user.until(lambda: "exists" in dialog.task_bar.text.text())
     assert dialog.replace_button.isVisible()
@@ -160,3 +166,11 @@ def test_exporting_asks_before_replacing_and_can_be_cancelled(launch, tmp_path):
     dialog.export_button.click()
     user.until(lambda: "Exported" in dialog.task_bar.text.text())
     assert np.load(out.with_suffix(".npz"))["time"].shape == (5001,)
+
+
+def test_the_library_shows_how_much_a_trim_keeps(qapp):
+    table = LibraryTable()
+    whole = Entry("a.h5", "completed", 0.0, "pendubot", length=4.4)
+    table.fill(Path(), [whole, replace(whole, created=-1.0, notes=Notes(trim=(2.0, 3.7)))])
+    at = list(COLUMNS).index("Length")
+    assert [table.index(row, at).data() for row in (0, 1)] == ["4.4 s", "1.7 of 4.4 s"]
