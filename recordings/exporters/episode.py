@@ -140,7 +140,9 @@ def require_alike(episodes: Sequence[Episode]) -> None:
                     f"{episode.file.name} has no {path}, or gaps in it, and a dataset needs it. "
                     "Trim that run or leave it out."
                 )
-        layout = [run.channels[path] for path in paths]
+        # The joints' units settle the commands', which older runs mislabel on a slide.
+        channels = (run.channels[path] for path in paths)
+        layout = [each.names if each.path == "action/sent" else each for each in channels]
         if layout != (first := first or layout):
             raise BadInput(
                 f"{episode.file.name} and {episodes[0].file.name} are of different robots. "
