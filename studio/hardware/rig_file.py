@@ -69,7 +69,7 @@ def load_rig(path: Path, robot: Robot) -> Rig:
 def _rig(content: dict[str, Any], robot: Robot) -> Rig:
     if not content:
         raise BadInput("It is empty. Describe the rig in it, or leave the rig file out.")
-    if content.pop("format_version", 1) != 1:
+    if content.pop("format_version", 1) not in (1, "1"):
         raise BadInput("It has a newer format. Upgrade Teleop Studio to use it.")
     _only(content, "key", _KEYS)
     own = robot.rig or Rig("", 0, ())
@@ -137,5 +137,6 @@ def _number(key: str, value: object, of: str = "") -> Any:
     number = value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
     if not low <= number <= high or number != kind(number):
         noun = "a whole number" if kind is int else "a number"
-        raise BadInput(f"The {key}{of} must be {noun} from {low} to {high}, not {value!r}.")
+        hint = " Write it without quotes." * isinstance(value, str)
+        raise BadInput(f"The {key}{of} must be {noun} from {low} to {high}, not {value!r}.{hint}")
     return kind(number)

@@ -127,6 +127,7 @@ def test_each_problem_with_a_port_has_its_own_message(cli, tmp_path, monkeypatch
         ("joints.knee.id = 1", "shoulder, elbow"),
         ("joints.elbow.id = 3", "share ID 3"),
         ("joints.elbow.id = 1.5", "whole number"),
+        ('format_version = "1"\njoints.elbow.id = "2"', "without quotes"),
         ("joints.elbow.direction = 0", "1 or -1"),
         ("joints.elbow.offset = nan", "from -100 to 100"),
         ("", "is empty"),
