@@ -36,13 +36,14 @@ class RunsPanel(Panel):
         self._scanning = self._again = False
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
-        self.list.setHeaderLabels(["When", "Controller", "Result", "Score"])
+        self.list.setHeaderLabels(["When", "Scene · controller", "Result", "Score"])
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.setMinimumHeight(70)
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setResizeContentsPrecision(0)  # Measuring every row would slow a long day down.
         self.list.setUniformRowHeights(True)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)  # Long names differ at their ends.
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.list.headerItem().setTextAlignment(3, RIGHT)
@@ -110,7 +111,8 @@ class RunsPanel(Panel):
 
 
 def _item(path: Path, entry: Entry) -> QTreeWidgetItem:
-    cells = [_when(entry.created), entry.controller, result_of(entry), number(entry.score, 3)]
+    what = f"{entry.scene} · {entry.controller}"
+    cells = [_when(entry.created), what, result_of(entry), number(entry.score, 3)]
     tip = f"{entry.scene}, {entry.backend}, {number(entry.length, 1)} s\n{path.name}"
     if not entry.scene:
         cells[1], cells[3] = path.name, ""
