@@ -55,7 +55,7 @@ class Plot(QWidget):
             axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=small, maxTickLevel=0, tickLength=3)
             axis.setTickDensity(1.3)
-        self.view.getAxis("left").setWidth(32)
+        self.view.getAxis("left").setWidth(40)
         self.view.getAxis("bottom").tickStrings = lambda values, *_: [f"{v:g} s" for v in values]
         self.view.addItem(pg.InfiniteLine(0, angle=0, pen=colours.border))
         self.cursor_line = pg.InfiniteLine(0, pen=colours.muted)
