@@ -119,7 +119,7 @@ class Display(QObject):
         if self.viewport.is_lively(newest):
             self._drawing.stir(now)
         if self._drawing.is_due(now):
-            self._draw(rows(HISTORY_SECONDS))
+            self._draw(rows(HISTORY_SECONDS), still=not self._drawing.is_stirred(now))
         if self._drawing.is_stirred(now) or self._clock.is_due(now):
             self.overlay.show_time(shown)
         if self.plots and reviewing:
@@ -136,9 +136,9 @@ class Display(QObject):
         now = time.monotonic()
         return not (self._drawing.is_stirred(now) or self._plotting.is_stirred(now))
 
-    def _draw(self, recent: Run | None) -> None:
+    def _draw(self, recent: Run | None, still: bool) -> None:
         stage = self.viewport.stage
-        self.viewport.refresh(recent)
+        self.viewport.refresh(recent, still)
         self.overlay.show_captions(captions_of(stage.scene if stage else None, recent))
 
     def review(self, *paths: Path) -> None:

@@ -17,6 +17,7 @@ from widgets.run_colours import run_colour
 LIVE_SECONDS = 10.0
 MOST_PLOTS = 4
 _LEGEND_ENTRIES, _HEADING_LETTERS = 3, 26
+_LEGEND_SHARE = 0.2  # Of the curves' height, kept clear above them.
 _SMALLEST_SPAN = 0.01
 _CLEAR_SHARE = 0.08  # Of an axis; less is likely a sensor's noise.
 
@@ -38,7 +39,7 @@ class Plot(QWidget):
 
     def __init__(self, channel: Channel, size: float, runs: int = 1) -> None:
         super().__init__()
-        self._size, self.runs, self._column = size, runs, 0
+        self._size, self.runs, self._column, self._headroom = size, runs, 0, 0.0
         self._shown: tuple[Sequence[Run], tuple[float, float]] = (), (0.0, 0.0)
         self.channel, colours = channel, theme.current()
         self.view = pg.PlotWidget(background=colours.panel, enableMenu=False)
@@ -90,6 +91,7 @@ class Plot(QWidget):
             over.setContentsMargins(0, 0, 4, 0)
             over.addLayout(legend)
             over.addStretch()
+            self._headroom = _LEGEND_SHARE
         else:
             heading.addLayout(legend)
         header = QWidget()
@@ -152,7 +154,7 @@ class Plot(QWidget):
         if low < self._low or high > self._high or not 0 < self._high - self._low < 2.5 * span:
             middle = (low + high) / 2
             self._low, self._high = middle - 0.56 * span, middle + 0.56 * span
-            self.view.setYRange(self._low, self._high, padding=0)
+            self.view.setYRange(self._low, self._high + self._headroom * span, padding=0)
         self.view.scene().prepareForPaint()  # Left until the painting, it asks for a second one.
 
 

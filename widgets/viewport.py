@@ -43,7 +43,7 @@ class Viewport(QWidget):
         self.can_push = True
         self._gl: GlContext | None = None
         self._governor = QualityGovernor()
-        self._stale = True
+        self._stale, self._scale = True, 1.0
         self._mouse = self._pressed_at = QPointF()
         self._picking_ground = False
         self.setMinimumSize(320, 220)
@@ -94,13 +94,14 @@ class Viewport(QWidget):
             return False
         return self.stage.has_moved(newest) or self._stale
 
-    def refresh(self, recent: Run | None) -> None:
+    def refresh(self, recent: Run | None, still: bool = False) -> None:
         if self.stage is None or self.problem:
             return
         moved = recent is not None and recent.rows > 0 and self.stage.show(recent)
-        if moved or self._stale or not self.stage.camera_at_rest:
+        blurred = still and self._scale < self._governor.for_a_still.scale
+        if moved or blurred or self._stale or not self.stage.camera_at_rest:
             try:
-                self._render(self.stage)
+                self._render(self.stage, still)
             except Fault as error:
                 self.problem = str(error)
             except mujoco.FatalError as error:
@@ -179,12 +180,13 @@ class Viewport(QWidget):
         width, height = self.width(), self.height()
         return self._mouse.x() / width, self._mouse.y() / height, width / height
 
-    def _render(self, stage: Stage) -> None:
+    def _render(self, stage: Stage, still: bool) -> None:
         if self._gl is None:
             self._gl = GlContext()
             if self._gl.is_software:
                 self._governor.expect_software()
-        started, quality = time.perf_counter(), self._governor.quality
+        started = time.perf_counter()
+        quality = self._governor.for_a_still if still else self._governor.quality
         self._gl.make_current()
         size = self.size() * (self.devicePixelRatioF() * quality.scale)
         width, height = size.width(), size.height()
@@ -196,5 +198,6 @@ class Viewport(QWidget):
         self.picture = upside_down.convertToFormat(QImage.Format.Format_RGB32)
         self.picture.flip(Qt.Orientation.Vertical)
         self.frames += 1
-        self._stale = False
-        self._governor.record(time.perf_counter() - started)
+        self._stale, self._scale = False, quality.scale
+        if not still:
+            self._governor.record(time.perf_counter() - started)

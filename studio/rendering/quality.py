@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _BUDGET = 0.024  # Seconds of rendering that still leave room for plots at 30 fps.
 _ROOM_TO_RISE = 0.5
@@ -38,6 +38,11 @@ class QualityGovernor:
     @property
     def quality(self) -> Quality:
         return self._fixed or QUALITIES[self._level]
+
+    @property
+    def for_a_still(self) -> Quality:
+        """There is time for every pixel. Other changes would need a new GL context."""
+        return self._fixed or replace(self.quality, scale=1.0)
 
     def fix(self, name: str) -> None:
         self._fixed = next((each for each in QUALITIES if each.name == name), None)

@@ -151,3 +151,11 @@ def test_captions_are_shown_live_and_for_the_moment_of_a_replay(launch):
     user.until(lambda: "captions failed: ZeroDivisionError" in display.overlay.captions.text())
     user.bench.open(TrialSpec("pendubot"))
     user.until(display.overlay.captions.isHidden)
+
+
+def test_a_still_picture_has_every_pixel_however_slow_the_moving_ones_were(user, monkeypatch):
+    viewport = user.window.display.viewport
+    monkeypatch.setattr("studio.rendering.quality._BUDGET", 0.0)
+    user.until(lambda: viewport.invalidate() or viewport.picture.width() < viewport.width())
+    user.until(lambda: viewport.picture.width() == viewport.width())
+    assert viewport.quality == "lowest"
