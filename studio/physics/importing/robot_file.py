@@ -14,7 +14,11 @@ from studio.physics.importing.packages import Packages
 from studio.physics.importing.xacro_file import expand, uses_xacro
 from studio.physics.importing.xml_file import check_magnitudes, read_xml
 from studio.physics.mechanism import Mechanism
-from studio.physics.model import ASSETS_PATH, MJCF_PATH, compile_model, recorded_model
+from studio.physics.model import (
+    compile_model,
+    recorded_files,
+    recorded_model,
+)
 
 _REMEMBERED = 4
 _FINDING_MESHES = (
@@ -62,9 +66,7 @@ def stored_robot(run: Run) -> RobotModel:
     """The model that a run stores."""
     if recorded_model(run) is None:  # This also refuses one that points outside the run.
         raise BadInput("The run holds no model. Choose another file.")
-    files = {path: each for path, each in run.attachments.items() if path.startswith(ASSETS_PATH)}
-    assets = {path.removeprefix(ASSETS_PATH): each for path, each in files.items()}
-    return RobotModel(run.attachments[MJCF_PATH].decode(errors="replace"), assets)
+    return RobotModel(*recorded_files(run))
 
 
 def forget_imports() -> None:
