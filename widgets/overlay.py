@@ -45,7 +45,7 @@ class Overlay:
     def __init__(self, viewport: Viewport, bench: Workbench) -> None:
         self._viewport, self._bench = viewport, bench
         self._reviewing = ""
-        self._has_started = False
+        self._has_started = self._taking = False
         self.source, self.state = label("SIMULATION", "badge"), label("", "badge")
         self.clock, self.hint = label("0.0 s", "strong"), label("", "hint")
         self.captions = label(role="captions")
@@ -112,6 +112,11 @@ class Overlay:
         self._reviewing = source
         self._show_status()
 
+    def set_taking(self, taking: bool) -> None:
+        if taking != self._taking:
+            self._taking = taking
+            self._show_status()
+
     def show_time(self, seconds: float) -> None:
         bench = self._bench
         text = f"{seconds if self._reviewing else bench.clock(seconds):.1f}"
@@ -172,6 +177,8 @@ class Overlay:
             return ""
         if status.mode == Mode.LIMP and bench.news and bench.news.report.balancing:
             return "It keeps its balance. Press Arm to drive it."
+        if status.mode == Mode.LIMP and bench.source == "emulator":
+            return "Nothing moves until you press Arm."
         if status.mode == Mode.LIMP and bench.scene.robot.balance:
             return "Hold the robot upright on its feet, press Arm, and let go once it stands."
         if status.mode == Mode.LIMP:
@@ -192,6 +199,10 @@ class Overlay:
         drive = f"Drive with {keys}" if keys and not automatic else ""
         if (holder := scene.controllers.get(status.controller)) and holder.needs_leader:
             drive = "Move the leader arm"
+        if status.run and self._taking:
+            return ["Y keeps the take", "B starts it again", "Del discards it"]
+        if status.run == "trial" and status.hardware:
+            return [drive, "Success or Failure, under Hardware, ends the trial"]
         if status.run:
             return [drive, f"R ends the {status.run}"]
         if automatic:

@@ -54,6 +54,11 @@ class Panels:
         self.inputs.commanded.connect(window.command)
         self.runs.chosen.connect(window.display.review)
         window.display.reviewed.connect(self.score.show_result)
+        window.display.reviewed.connect(lambda result: self.runs.select(result.file))
+        window.display.reviewed.connect(lambda result: self.collector.watch(result.file))
+        self.collector.changed.connect(
+            lambda: window.display.overlay.set_taking(self.collector.takes.open is not None)
+        )
         window.display.compared.connect(self.score.compare)
         window.robots.changed.connect(self._show_hardware)
 

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 
 import studio
@@ -141,3 +143,31 @@ def test_the_controller_makes_takes_and_an_ordinary_trial_is_never_mistaken_for_
     user.window.commands["keep"]()  # While its trial is being prepared.
     user.until(lambda: panel.state.text() == "READY" and not user.bench.session.open_journals)
     user.until(lambda: panel.count.text() == str(len(names(runs)) - 1))
+
+
+def test_during_a_replay_discard_and_success_act_on_the_run_that_is_shown(user, home):
+    collector, display, runs = user.window.panels.collector, user.window.display, home / "runs"
+    files = []
+    for _ in range(2):
+        files.append(start_take(user))
+        assert "Y keeps the take" in display.overlay.hint.text()
+        user.press("y")
+    shown, last = files
+    user.until(lambda: user.window.panels.runs.list.topLevelItemCount() == 2)
+    display.review(shown)
+    user.until(lambda: display.reviewing)
+    assert user.window.panels.runs.current == shown
+    user.press("g", "g")
+    user.until(lambda: read_notes(shown).mark == "failure")
+    user.press("Delete", "Delete")
+    user.until(lambda: "not a take" in user.message)
+    assert names(runs) == [last.name] and not read_notes(last).mark
+    assert collector.count == 1 and not display.reviewing
+    user.press("v")
+    user.until(lambda: names(runs) == [shown.name, last.name] and collector.count == 2)
+
+    display.review(elsewhere := shutil.copy(last, home / last.name))
+    user.until(lambda: display.reviewing)
+    user.press("Delete")
+    user.until(lambda: "not in the runs folder" in user.message)
+    assert elsewhere.exists() and last.exists()
