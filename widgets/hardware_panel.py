@@ -73,8 +73,8 @@ class HardwarePanel(Panel):
         self.column.addLayout(row(self.release, self.calibrate, self.reconnect))
         self.column.addWidget(self.sabotage)
         self.column.addLayout(row(*self.verdicts))
-        self.column.addWidget(self.advice)
         self.column.addWidget(self.summary)
+        self.column.addWidget(self.advice)
         self.column.addLayout(self._table)
         self.column.addWidget(self.task)
         self._options = QGridLayout()
@@ -154,6 +154,7 @@ class HardwarePanel(Panel):
             self._scanned = report
             self._show()
 
+        self.scan.show_choice(port)
         hardware, self._scanned = self._robots.hardware(), None
         self.task.start(lambda progress: hardware.scan(port, progress), found)
 

@@ -68,7 +68,9 @@ def advice(port: Port, round_trip: float, devices: int) -> str:
     on_the_wire = devices * 400 / port.baud
     if round_trip - on_the_wire < _USB_WAIT_SECONDS:
         return "A higher baud rate would shorten it." if port.baud < 900_000 else ""
-    timer = Path("/sys/bus/usb-serial/devices", Path(port.name).resolve().name, "latency_timer")
+    device = Path(port.name).resolve().name
+    device = device if device.startswith("tty") else "ttyUSB0"  # A URL or an emulator has none.
+    timer = f"/sys/bus/usb-serial/devices/{device}/latency_timer"
     return (
         "That suggests a USB adapter's latency timer. Set it to 1 ms: on Linux "
         f"`echo 1 | sudo tee {timer}`, on Windows in the port's advanced settings."

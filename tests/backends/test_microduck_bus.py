@@ -276,7 +276,7 @@ def test_it_walks_through_lost_and_corrupt_replies(tmp_path):
     ("fault", "message"),
     [
         ({"battery": 6.5, "after": 0}, "battery is down to 6.5 V"),
-        ({"latency": 0.016}, "allows 15.*latency timer"),
+        ({"latency": 0.016}, "allows 15.*latency timer.*/ttyUSB0/"),
         ({"silence": 200, "after": 0}, r"No reading comes from the IMU \(ID 200\)"),
         ({}, "gives no orientation"),
     ],
