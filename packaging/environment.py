@@ -11,6 +11,8 @@ VENV = ROOT / ".venv"
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 _STAMP = VENV / "teleop-studio.json"
 _PACKAGES = ("backends", "recordings", "scenes", "studio", "widgets")
+# feetech-servo-sdk has no wheel, and a new environment has no setuptools that can build one.
+_BUILD_TOOLS = ("hatchling", "editables", "setuptools>=70.1")
 EXTRAS = {
     "bundle": "PyInstaller, about 15 MB",
     "check": "the test tools, about 0.9 GB",
@@ -50,7 +52,7 @@ def ensure(extras: set[str]) -> bool:
     pip: list[str | Path] = [program("python"), "-m", "pip", "install", "-q", "-c", CONSTRAINTS]
     project = f".[{','.join(sorted(present | extras))}]" if present | extras else "."
     failure = "Cannot install the dependencies; pip says why above. Check the network and retry."
-    _step([*pip, "hatchling", "editables"], failure)
+    _step([*pip, *_BUILD_TOOLS], failure)
     _step([*pip, "--no-build-isolation", "--editable", project], failure)
     _step([program("python"), "-m", "compileall", "-q", *_PACKAGES], "The source does not compile.")
     _STAMP.write_text(json.dumps(wanted), encoding="utf-8")

@@ -23,6 +23,13 @@ def test_run_skips_set_up_and_keeps_standard_output_clean(tmp_path):
     assert len(list(tmp_path.glob("here/*.h5"))) == 1
 
 
+def test_the_environment_can_build_a_dependency_that_has_no_wheel(tmp_path):
+    (tmp_path / "setup.py").write_text("import setuptools\nsetuptools.setup(name='old')")
+    options = ["--no-build-isolation", "--no-cache-dir", "--no-deps", "--no-index"]
+    subprocess.run([sys.executable, "-m", "pip", "wheel", *options, "."], cwd=tmp_path, check=True)
+    assert list(tmp_path.glob("old-*.whl"))
+
+
 def test_every_dependency_is_pinned_by_name_alone():
     lines = [line for line in environment.CONSTRAINTS.read_text().splitlines() if line[0] != "#"]
     assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in lines)
