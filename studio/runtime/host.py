@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recordings.errors import Fault, StudioError
+from recordings.errors import BadInput, Fault, StudioError
 from recordings.journal import JournalWriter
 from recordings.run import Array, Outcome
 from studio.contracts.controller import Progress
@@ -152,10 +152,20 @@ class Host:
     def _set_up(self, spec: TrialSpec, journal: Path | None, realtime: bool) -> None:
         """Prepare a reset or, given a journal, a trial. A simulation stays live meanwhile."""
         loop, (link, leader) = self._loop, self._links
+        simulated, has_leader = link is None, leader is not None
 
         def prepare(progress: Progress) -> tuple[Experiment, Experiment, Array | None]:
             chosen = Experiment.build(spec)
-            chosen.require(simulated=link is None, has_leader=leader is not None)
+            try:
+                chosen.require(simulated, has_leader)
+            except BadInput as lack:
+                if journal:
+                    raise
+                # Go on without it, or the window would name one robot and drive another.
+                self._notify(m.Failed(lack))
+                usual = replace(spec, controller=None, settings=chosen.scene.settings)
+                chosen = Experiment.build(usual).between_trials()
+                chosen.require(simulated, has_leader)
             compile_model(chosen.scene.mjcf(), chosen.scene.assets())
             driver = chosen.between_trials()
             driver.prepare(progress)

@@ -61,6 +61,19 @@ def test_from_simulation_to_virtual_hardware_and_back(user):
     user.until(lambda: not user.bench.status.hardware and user.bench.status.mode == Mode.LIVE)
 
 
+def test_the_robot_is_switched_even_if_the_controller_lacks_its_leader(user):
+    user.bench.choose_controller("leader")
+    choose(user, "virtual")
+    user.until_mode(Mode.LIMP)
+    assert "needs a leader arm" in user.message
+    choose(user, "simulation")
+    user.until(lambda: not user.bench.status.hardware and user.bench.status.mode == Mode.LIVE)
+    user.window.display.overlay.dismiss()
+    user.click(user.window.toolbar.trial)
+    user.until(lambda: "needs a leader arm" in user.message)
+    assert not user.bench.status.run
+
+
 def test_takes_are_collected_on_an_armed_robot(user):
     choose(user, "virtual")
     user.click(user.window.toolbar.arm)
