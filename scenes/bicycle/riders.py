@@ -43,7 +43,7 @@ class Unsteered(Rider):
 class Manual(Rider):
     """You give the handlebar torque. Tap left to lean, and so turn, right. Begin at 5 m/s."""
 
-    title = "Manual"
+    title = "By hand"
     driven = True
 
     strength = Parameter(1.0, "Torque at full input.", unit="N·m", range=(0, 20))

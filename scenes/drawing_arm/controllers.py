@@ -165,7 +165,7 @@ class Ik(PenController):
 class Teleop(PenController):
     """The axes move the pen's target, as seen from in front of the desk. Press down to draw."""
 
-    title = "Teleop"
+    title = "By hand"
     driven = True
 
     speed = Parameter(0.06, "The target's speed at full input.", unit="m/s", range=(0.01, 0.25))

@@ -97,7 +97,7 @@ class Walk(PolicyController):
 class Teleop(PolicyController):
     """Walk, turn, side-step, look, crouch and work the beak, by keys or gamepad."""
 
-    title = "Teleop"
+    title = "By hand"
     driven = True
 
     top_speed = Parameter(0.25, "Forwards, at full stick.", unit="m/s", range=(0.05, 0.4))

@@ -140,7 +140,7 @@ class Adaptive(Fixed):
 class Manual(Adaptive):
     """You move and turn the flange along the base's axes, while it learns the payload."""
 
-    title = "Manual"
+    title = "By hand"
     driven = True
 
     speed = Parameter(0.25, "The flange's speed at full input.", unit="m/s", range=(0.02, 0.6))

@@ -14,7 +14,7 @@ _NUDGE = 0.25  # The share of the operator's torque that is added while balancin
 class Manual(CatchesAtTheTop):
     """You give the strong motor's torque. Push in time with the swing to pump it up."""
 
-    title = "Manual"
+    title = "By hand"
     driven = True
     signals = (Signal("holding"),)
 

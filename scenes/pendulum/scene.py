@@ -55,7 +55,7 @@ class Excite(Controller):
 class Manual(Controller):
     """You give the torque."""
 
-    title = "Manual"
+    title = "By hand"
     action_kind = "torque"
     driven = True
 

@@ -103,7 +103,7 @@ class Excite(Track):
 class Manual(_Regulated):
     """You give the speed, as seen from the craft; let go and it hovers."""
 
-    title = "Manual"
+    title = "By hand"
     driven = True
 
     speed = Parameter(1.2, "Speed at full input.", unit="m/s", range=(0.2, 3))

@@ -132,7 +132,7 @@ class Carry(PolicyController):
 class Teleop(Carry):
     """Walk, turn and side-step with the tool, by keys or gamepad."""
 
-    title = "Teleop"
+    title = "By hand"
     driven = True
 
     def twist(self, state: State, teleop: Mapping[str, float]) -> ArrayLike:
@@ -167,7 +167,7 @@ class Balance(Carry):
 class BalancedTeleop(Balance, Teleop):
     """You walk, and it tilts the bat to keep the ball on. The simulator tells it where that is."""
 
-    title = "Teleop, balancing"
+    title = "By hand, balancing"
 
     command_filter = replace(Balance.command_filter, default=0.04)
 
