@@ -8,7 +8,6 @@ from backends.serial.framing import LineSplitter
 
 ENABLE, DISABLE, SET_ZERO = (b"\xff" * 7 + bytes([last]) for last in (0xFC, 0xFD, 0xFE))
 OPEN_ADAPTER, CLOSE_ADAPTER = b"C\rS8\rO\r", b"C\r"
-REPLY_LINE_BYTES = 18
 ERRORS = {
     1: "overheating",
     2: "over-current",
