@@ -14,9 +14,11 @@ class Background:
         self._failed = failed
         self._pool = ThreadPoolExecutor(2, "background")
         self._waiting: list[tuple[Future[Any], Callable[[Any], None]]] = []
+        self._closed = False
 
     def run(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
-        self.follow(self._pool.submit(work), then)
+        if not self._closed:  # A widget's timer can fire after its window has closed.
+            self.follow(self._pool.submit(work), then)
 
     def follow(self, future: Future[T], then: Callable[[T], None]) -> None:
         """For work that runs elsewhere."""
@@ -32,4 +34,5 @@ class Background:
                 self._failed(str(error))
 
     def close(self) -> None:
+        self._closed = True
         self._pool.shutdown(cancel_futures=True)

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from studio.contracts.analysis import Chart, Report, Series
 from studio.contracts.polyline import points_of
 from studio.contracts.spec import TrialSpec
 
@@ -83,3 +84,12 @@ def test_an_analysis_is_run_cancelled_and_exported(user, tmp_path):
     user.bench.open(TrialSpec("pendubot"))
     assert tool.start_button.isVisible() == bool(user.bench.scene.analyses)
     assert tool.view.figure.report is None
+
+
+def test_the_window_closes_quietly_just_before_a_figure_is_due(user, qtbot):
+    figure = open_tool(user, "Analyses").view.figure
+    figure.show_report(Report("Due", charts=[Chart("Line", "x", "y", [Series("", [0], [0])])]))
+    with qtbot.captureExceptions() as raised:
+        user.window.close()
+        qtbot.wait(400)
+    assert not raised
