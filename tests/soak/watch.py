@@ -17,7 +17,7 @@ from tests.support import ROOT, is_gone
 
 LONG_SHARE, SHORT_ACTIONS = 0.75, 25
 ENOUGH_TO_JUDGE = 400
-GROWTH_ALLOWED = {"window MB": 60, "control MB": 30, "widgets": 500, "threads": 8, "files": 12}
+GROWTH_ALLOWED = {"window MB": 60, "control MB": 30, "widgets": 500, "threads": 4, "files": 5}
 
 
 def soak(home: Path, seconds: float, seed: int) -> list[str]:
@@ -83,7 +83,8 @@ def grown(steps):
         return
     for name, allowed in GROWTH_ALLOWED.items():
         eighths = np.array_split([step[name] for step in steps], 8)
-        floors = [float(np.percentile(each, 25)) for each in eighths]
+        # What is open comes and goes, with the dashboard above all; a leak raises the least.
+        floors = [np.percentile(each, 25) if "MB" in name else each.min() for each in eighths]
         print(f"  {name}, by eighths of the walk: {' '.join(f'{each:.0f}' for each in floors)}")
         if min(floors[6:]) - max(floors[3:5]) > allowed:
             yield f"Growing: {name}, by more than {allowed} in the second half."
