@@ -49,12 +49,16 @@ def ensure(extras: set[str]) -> bool:
     if not usable:
         remedy = "On Debian or Ubuntu run: sudo apt-get install python3-venv"
         _step([sys.executable, "-m", "venv", "--clear", VENV], f"Cannot create .venv. {remedy}")
-    pip: list[str | Path] = [program("python"), "-m", "pip", "install", "-q", "-c", CONSTRAINTS]
+    pip: list[str | Path] = [program("python"), "-m", "pip", "install", "-q", "--no-compile"]
+    pip += ["-c", CONSTRAINTS]
     project = f".[{','.join(sorted(present | extras))}]" if present | extras else "."
     failure = "Cannot install the dependencies; pip says why above. Check the network and retry."
     _step([*pip, *_BUILD_TOOLS], failure)
     _step([*pip, "--no-build-isolation", "--editable", project], failure)
-    _step([program("python"), "-m", "compileall", "-q", *_PACKAGES], "The source does not compile.")
+    # pip would use one core. Some libraries ship files that are not meant to compile.
+    compile_all: list[str | Path] = [program("python"), "-W", "ignore", "-m", "compileall", "-j0"]
+    subprocess.call([*compile_all, "-qq", VENV], stdin=subprocess.DEVNULL)
+    _step([*compile_all, "-q", *_PACKAGES], "The source does not compile.")
     _STAMP.write_text(json.dumps(wanted), encoding="utf-8")
     return True
 
