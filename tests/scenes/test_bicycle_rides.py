@@ -59,7 +59,7 @@ def test_a_densely_sampled_curve_is_ridden_without_weaving(controller, speed):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("speed", [3, 5])
+@pytest.mark.parametrize("speed", [pytest.param(3, marks=pytest.mark.repeats), 5])
 def test_scheduled_finishes_19_of_20_new_random_paths(speed):
     rides = [ride("scheduled", 2000 + each, path="random", speed=speed) for each in range(20)]
     assert sum(each.score.success for each in rides) >= 19

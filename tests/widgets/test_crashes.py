@@ -43,7 +43,8 @@ def moments():
     draw = random.Random(2)
     for number in range(50):
         case = ("window", "control", "both")[number % 3], draw.uniform(0, 3), number % 2
-        yield pytest.param(*case, id=str(number), marks=[pytest.mark.full] if number >= 3 else [])
+        marks = [pytest.mark.full] * (number >= 3) + [pytest.mark.repeats] * (number >= 12)
+        yield pytest.param(*case, id=str(number), marks=marks)
 
 
 @pytest.mark.parametrize(("victim", "after", "by_next_start"), list(moments()))
