@@ -16,6 +16,13 @@ def interpolate(at: Array, known_at: Array, rows: Array) -> Array:
     return np.column_stack([np.interp(at, known_at, column) for column in rows.T])
 
 
+def smoothed(values: Array, deviation: int) -> Array:
+    """SciPy's `gaussian_filter1d`, whose import would double the time to open a scene."""
+    reach = 4 * deviation
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    return np.convolve(np.pad(values, reach, "symmetric"), bell / bell.sum(), "valid")
+
+
 def stretches(rows: NDArray[np.bool_]) -> list[slice]:
     """Each unbroken stretch of true rows."""
     edges = np.flatnonzero(np.diff(rows, prepend=False, append=False))

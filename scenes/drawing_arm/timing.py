@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import gaussian_filter1d
 
 from recordings.errors import BadInput
 from recordings.run import Array
 from scenes.drawing_arm.polylines import arc_length, turn_angles
-from studio.series import interpolate
+from studio.series import interpolate, smoothed
 
 HOVER = 0.008
 MAX_SECONDS = 600.0
@@ -64,8 +63,8 @@ class TimedPath:
             return
         even = np.linspace(0, along[-1], max(math.ceil(along[-1] / _GRAIN), 2) + 1)
         turns = np.pad(turn_angles(interpolate(even, along, points)), 1, "edge")
-        curvature = gaussian_filter1d(turns, 6) / even[1]
-        slowness = gaussian_filter1d(np.sqrt(np.maximum(curvature * _BEND_RADIUS, 1)), 12)
+        curvature = smoothed(turns, 6) / even[1]
+        slowness = smoothed(np.sqrt(np.maximum(curvature * _BEND_RADIUS, 1)), 12)
         effort = np.append(0, np.cumsum(slowness[1:] + slowness[:-1]) * even[1] / 2)
         seconds = max(effort[-1] / speed, (60 * along[-1] / _MAX_JERK) ** (1 / 3)) / self._pace
         steps = max(round(seconds / _STEP), 1)

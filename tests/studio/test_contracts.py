@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 import studio
 from studio import BadInput, Parameter
@@ -10,6 +11,7 @@ from studio.contracts.parameter import Configurable
 from studio.contracts.spec import TrialSpec, make_spec
 from studio.control.lqr import discretise, lqr, time_varying_lqr
 from studio.runtime.presets import delete_preset, load_presets, save_preset
+from studio.series import smoothed
 
 
 class Knobs(Configurable):
@@ -99,6 +101,22 @@ def test_the_control_process_loads_neither_qt_nor_hdf5():
     probe = "import studio.runtime.process, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"h5py", "PySide6"} & set(loaded)
+
+
+def test_a_scene_is_shown_without_the_libraries_that_are_slow_to_import():
+    probe = """import sys
+from studio.runtime import registry
+for name in registry.names("scene"):
+    registry.load("scene", name)().mjcf()
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert not {"scipy", "casadi", "onnxruntime", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("length", [3, 40, 500])
+def test_smoothing_is_scipys(length):
+    values = np.random.default_rng(0).normal(size=length)
+    assert smoothed(values, 12) == pytest.approx(gaussian_filter1d(values, 12), abs=1e-14)
 
 
 def test_commands_to_a_slide_are_in_metres_and_newtons():

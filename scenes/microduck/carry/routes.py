@@ -1,9 +1,9 @@
 """The ways down to a load and up with it, as poses of a duck that stands square."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from recordings.run import Array
 from scenes.microduck.duck import CAMBER, HEAD, HOME, policy_pose
@@ -35,12 +35,19 @@ class Route:
         """Both lists leave out depth 0 with an empty beak, and `full` leaves out depth 1."""
         self.spot, self.lifted = np.array(spot), full[-1][0]
         self.seconds_down, self.seconds_up = seconds
-        self._empty, self._full = _spline([(0, _HOME), *empty]), _spline([*full, empty[-1]])
-        self.look = (self.pose(0, 1) - HOME)[HEAD]
+        self._keyframes = [(0, _HOME), *empty], [*full, empty[-1]]
+        self.look: Array = np.array([*full[0][1][3:], 0, 0]) - HOME[HEAD]
+
+    @functools.cached_property
+    def _splines(self) -> list[Callable[[float], Array]]:
+        from scipy.interpolate import PchipInterpolator  # Slow, and the window needs no poses.
+
+        return [PchipInterpolator(*zip(*each, strict=True)) for each in self._keyframes]
 
     def pose(self, depth: float, full: float) -> Array:
         """For a policy's 14 joints. `full` blends from the empty way, at 0, to the full one."""
-        hip, knee, ankle, neck, head = (1 - full) * self._empty(depth) + full * self._full(depth)
+        unloaded, loaded = (spline(depth) for spline in self._splines)
+        hip, knee, ankle, neck, head = (1 - full) * unloaded + full * loaded
         lean = knee - hip - ankle
         flat = CAMBER * np.sin(lean), -CAMBER * np.cos(lean)
         return policy_pose((*flat, hip, knee, ankle), (neck, head, 0, 0))
@@ -53,10 +60,6 @@ class Route:
     def borne(self, depth: float) -> float:
         """The share of the load's weight that is on the beak."""
         return min((1 - depth) / (1 - self.lifted), 1.0)
-
-
-def _spline(keyframes: Sequence[Keyframe]) -> PchipInterpolator:
-    return PchipInterpolator(*zip(*keyframes, strict=True))
 
 
 # Balance limits a lift, not torque: so the first move up draws the load in towards the toes.

@@ -34,6 +34,7 @@ class Stoop:
     """
 
     def __init__(self, route: Route, voltage: float) -> None:
+        route.pose(0, 0)  # The first is too slow for a tick.
         self._route, self._stiffness = route, servo.stiffness(voltage)
         self._body = WholeBody()
         self.depth, self.aim, self.blocked = 0.0, np.zeros(4), False

@@ -2,7 +2,6 @@
 
 import mujoco
 import numpy as np
-from scipy.optimize import lsq_linear
 
 from recordings.run import Array
 from scenes.microduck import duck
@@ -29,6 +28,9 @@ class WholeBody:
     """
 
     def __init__(self) -> None:
+        from scipy.optimize import lsq_linear  # Slow to import, and the window needs none of it.
+
+        self._solve = lsq_linear
         self._model = model = mjcf.bare_model()
         self._data = mujoco.MjData(model)
         joints = [model.joint(name).id for name in POLICY_NAMES]
@@ -98,7 +100,7 @@ class WholeBody:
         misses.append(weights * away[self._free])
 
         room = np.hstack([[[-1] * 6, [1] * 6], self._limits - self._fitted[self._angles]])
-        away[self._free] = lsq_linear(np.vstack(rows), np.concatenate(misses), room, "bvls").x
+        away[self._free] = self._solve(np.vstack(rows), np.concatenate(misses), room, "bvls").x
         mujoco.mj_integratePos(self._model, self._fitted, away, 1)
         feet = np.vstack([row / _FOOT[:, None] for row in rows[:2]])
         torques = _holding(-self._model.opt.gravity[2] * weighed[2], feet)
