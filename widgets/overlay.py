@@ -122,7 +122,7 @@ class Overlay:
         text = f"{seconds if self._reviewing else bench.clock(seconds):.1f}"
         end = bench.duration or bench.scene.duration
         if bench.status.run == "trial" and not self._reviewing and end < _OPEN_ENDED_SECONDS:
-            text += f" / {end:g}"
+            text += f" / {round(end, 1):g}"
         self.clock.setText(f"{text} s")
 
     def show_captions(self, lines: Sequence[str]) -> None:
