@@ -59,7 +59,8 @@ def bundle(arguments: list[str]) -> int:
 def check(arguments: list[str]) -> int:
     full = "--full" in arguments
     try:
-        environment.ensure({"check", "cluster", "train"} if full else {"check"})
+        # All before the tests, or one worker would change .venv under the other.
+        environment.ensure(set(environment.EXTRAS) if full else {"check"})
     except environment.SetUpFailed as error:
         print(error, file=sys.stderr)
         return 1
